@@ -1,0 +1,22 @@
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - numpy=2.4.6
+  - pandas=3.0.6
+  - pyarrow=25.0.0
+  - pydantic=2.14.1
+  - pyyaml=6.0.3
+  - pillow=12.3.0
+  - filelock=4.2.0
+  - openpyxl=3.1.5
+  - requests=2.34.2
+  - huggingface_hub=1.32.0
+  - pytorch-cpu=2.13.0
+  - torchvision=0.28.0
+  - timm=1.0.27
+  - transformers=5.17.0
+  - open-clip-torch=3.3.0
+  - sentencepiece=0.2.1
+  - protobuf=7.35.1

@@ -1,0 +1,1 @@
+"""What every stage shares: errors, hashes, safe writes, settings and the job that a stage is handed."""

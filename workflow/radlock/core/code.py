@@ -1,0 +1,67 @@
+"""Digests of library and plug-in code. Snakemake does not see imports, so each job's key has to."""
+
+import ast
+from collections.abc import Iterable
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from radlock.core.hashing import digest, file_hash
+
+LIBRARY = Path(__file__).parents[1]
+_TEMPLATES = ("*.j2", "*.css")
+
+
+def code_digest(modules: Iterable[str], skip: tuple[str, ...] = ()) -> str:
+    """Covers the modules and all that they import from their own package or from radlock, less `skip`."""
+    pending, hashes = list(modules), {}
+    packages = {"radlock", *(name.partition(".")[0] for name in pending)}
+    while pending:
+        name = pending.pop()
+        if name in hashes or name in {"radlock", "radlock.version"} or name.startswith(skip):
+            continue
+        if name.partition(".")[0] in packages and (path := _source(name)):
+            hashes[name], imported = _inspect(name, path)
+            pending += [*imported, name.rpartition(".")[0]]
+    return digest(hashes)
+
+
+def library_digests(plugins: Iterable[str]) -> dict[str, str]:
+    """A digest per part of the library and per plug-in module, for a lock to remember."""
+    parts: dict[str, dict[str, str]] = {}
+    for path in sorted(path for pattern in ("*.py", *_TEMPLATES) for path in LIBRARY.rglob(pattern)):
+        relative = path.relative_to(LIBRARY)
+        part = f"radlock.{relative.parts[0]}" if len(relative.parts) > 1 else "radlock"
+        parts.setdefault(part, {})[relative.as_posix()] = file_hash(path)
+    outside = {name: code_digest([name], ("radlock.",)) for name in sorted(plugins) if not name.startswith("radlock.")}
+    return {part: digest(hashes) for part, hashes in parts.items()} | outside
+
+
+@cache
+def _source(name: str) -> Path | None:
+    """The module's file, found without importing it."""
+    package, *inner = name.split(".")
+    if package == "radlock":
+        root = LIBRARY
+    elif (spec := find_spec(package)) and spec.submodule_search_locations:
+        root = Path(next(iter(spec.submodule_search_locations)))
+    else:
+        return Path(spec.origin) if spec and spec.origin and not inner else None
+    base = root.joinpath(*inner)
+    return next((path for path in (base / "__init__.py", base.with_suffix(".py")) if path.is_file()), None)
+
+
+@cache
+def _inspect(name: str, path: Path) -> tuple[str, list[str]]:
+    """The file's hash, with its package's templates, and every name that it may import."""
+    is_package = path.name == "__init__.py"
+    imported = []
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            imported += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            anchor = name.split(".")[: name.count(".") + 1 + is_package - node.level] if node.level else []
+            module = ".".join([*anchor, *filter(None, [node.module])])
+            imported += [module, *(f"{module}.{alias.name}" for alias in node.names)]
+    templates = sorted(file for pattern in _TEMPLATES for file in path.parent.glob(pattern)) if is_package else []
+    return digest([file_hash(file) for file in (path, *templates)]), imported

@@ -1,0 +1,68 @@
+"""Where and how a study runs. Nothing here changes a result beyond rounding."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+
+from radlock.core.errors import RadlockError
+from radlock.core.spec import Spec, as_list, first_problem
+
+# Jobs get the config through this variable: as a rule's parameter, a new batch size would rerun them all.
+ENVIRONMENT_VARIABLE = "RADLOCK_CONFIG"
+
+
+class Config(Spec):
+    study: Annotated[str, Field(coerce_numbers_to_str=True)] = "demo"
+    """The name of a folder under `preregistration/`."""
+    exploratory: bool = False
+    """Run the plan as it stands, locked or not, into `results/<study>-exploratory/`."""
+    rehearse: bool = False
+    """Run the plan on simulated data and stand-in weights, into `results/<study>-rehearsal/`."""
+    mirror: Annotated[list[Path], BeforeValidator(as_list)] = Field([])
+    """A folder, or a list of them, searched by file name before any download. A file counts if its hash matches."""
+    cache: Path = Path("results/cache")
+    """Where downloads and embeddings are kept. Studies can share it."""
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    """`auto` takes CUDA, then MPS, then the CPU."""
+    batch_size: int = Field(32, ge=1)
+    """Images per forward pass."""
+    shards: int = Field(1, ge=1)
+    """Embedding jobs per model and dataset. A dataset that comes in archives has one per archive."""
+
+    @model_validator(mode="after")
+    def _one_mode(self) -> Self:
+        if self.exploratory and self.rehearse:
+            raise ValueError("choose exploratory=true or rehearse=true, not both.")
+        return self
+
+    @property
+    def run_name(self) -> str:
+        return self.study + ("-rehearsal" if self.rehearse else "-exploratory" if self.exploratory else "")
+
+    @property
+    def results(self) -> Path:
+        return Path("results") / self.run_name
+
+    @property
+    def work(self) -> Path:
+        return Path("results/work") / self.run_name
+
+    @property
+    def store(self) -> Path:
+        """The cache in use. A rehearsal has its own, so that nothing simulated can enter a real study's."""
+        return self.work / "cache" if self.rehearse else self.cache
+
+
+def parse_config(values: Mapping[str, Any]) -> Config:
+    try:
+        config = Config.model_validate(dict(values))
+    except ValidationError as error:
+        location, message = first_problem(error)
+        raise RadlockError(f"config {'.'.join(map(str, location))}: {message}") from None
+    config = config.replace(mirror=[folder.expanduser() for folder in config.mirror], cache=config.cache.expanduser())
+    for folder in config.mirror:
+        if not folder.is_dir():
+            raise RadlockError(f"config mirror: {folder} is not a folder.")
+    return config

@@ -1,0 +1,72 @@
+"""A job as its stage sees it: an order to read, a folder to fill, and a receipt written last."""
+
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from radlock.core.config import Config
+from radlock.core.files import read_json
+
+ORDER = "order.json"
+RECEIPT = "receipt.json"
+LOG = "log.txt"
+_PROGRESS_SECONDS = 5.0
+
+
+@dataclass
+class Job:
+    """The order holds only what the job's key covers, so a stage cannot depend on anything else."""
+
+    folder: Path
+    stage: str
+    name: str
+    order: dict[str, Any]
+    inputs: dict[str, list[Path]]
+    config: Config
+    threads: int = 1
+    cached: set[str] = field(default_factory=set)
+    """Cache entries that the outputs point to. The job is run again if one goes missing."""
+    published: list[Path] = field(default_factory=list)
+    """Outputs outside the job's folder."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """What the provenance should say about this run, such as the device."""
+    _last_progress: float = field(default_factory=time.monotonic)
+
+    @classmethod
+    def load(cls, folder: Path, config: Config, threads: int = 1) -> "Job":
+        saved = read_json(folder / ORDER)
+        inputs = {role: [Path(path) for path in paths] for role, paths in saved["inputs"].items()}
+        return cls(folder, saved["stage"], saved["name"], saved["order"], inputs, config, threads)
+
+    def input(self, role: str) -> Path:
+        (folder,) = self.inputs[role]
+        return folder
+
+    def refer(self, path: Path) -> str:
+        """How an output names a file, such that the project or the cache can move."""
+        if not path.is_relative_to(self.config.store):
+            return path.as_posix()
+        entry = path.relative_to(self.config.store).as_posix()
+        self.cached.add(entry)
+        return f"cache:{entry}"
+
+    def resolve(self, reference: str) -> Path:
+        return resolve(reference, self.config.store)
+
+    def say(self, message: str) -> None:
+        line = f"[{self.stage} {self.name}] {message}\n"
+        sys.stderr.write(line)
+        with (self.folder / LOG).open("a", encoding="utf-8") as log:
+            log.write(line)
+
+    def progress(self, done: float, total: float | None, what: str) -> None:
+        """Plain lines, not a bar: jobs share one terminal, and on a cluster a log."""
+        if time.monotonic() - self._last_progress >= _PROGRESS_SECONDS:
+            self._last_progress = time.monotonic()
+            self.say(f"{done:,.0f} of {total:,.0f} {what} ({done / total:.0%})" if total else f"{done:,.0f} {what}")
+
+
+def resolve(reference: str, store: Path) -> Path:
+    return store / reference.removeprefix("cache:") if reference.startswith("cache:") else Path(reference)

@@ -1,0 +1,46 @@
+"""The versioned Parquet files through which stages meet."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from radlock.core.errors import RadlockError
+from radlock.core.files import atomic
+
+FORMAT = 1
+
+
+def write_table(path: Path, table: pd.DataFrame | pa.Table, kind: str, **metadata: Any) -> None:
+    if isinstance(table, pd.DataFrame):
+        table = pa.Table.from_pandas(table, preserve_index=False)
+    stamp = json.dumps({"format": FORMAT, "table": kind, **metadata}, sort_keys=True)
+    with atomic(path) as temporary:
+        pq.write_table(table.replace_schema_metadata({**(table.schema.metadata or {}), "radlock": stamp}), temporary)
+
+
+def read_metadata(path: Path, kind: str) -> dict[str, Any]:
+    try:
+        stamp = json.loads((pq.read_schema(path).metadata or {}).get(b"radlock", b"{}"))
+    except (OSError, pa.ArrowException) as error:
+        raise RadlockError(f"{path}: not a readable Parquet file: {error}") from error
+    if stamp.get("table") != kind:
+        raise RadlockError(f"{path}: not a radlock {kind} table.")
+    if stamp["format"] > FORMAT:
+        raise RadlockError(f"{path}: has format {stamp['format']}; this radlock reads up to {FORMAT}. Upgrade it.")
+    return stamp
+
+
+def read_arrow(path: Path, kind: str, columns: list[str] | None = None) -> pa.Table:
+    read_metadata(path, kind)
+    try:
+        return pq.ParquetFile(path).read(columns)
+    except (OSError, pa.ArrowException) as error:
+        raise RadlockError(f"{path}: not a readable Parquet file: {error}") from error
+
+
+def read_table(path: Path, kind: str) -> pd.DataFrame:
+    return read_arrow(path, kind).to_pandas()

@@ -1,0 +1,38 @@
+"""Simulated radiographs, written as an ordinary table and folder."""
+
+from pathlib import Path
+
+from radlock.datasets import table
+from radlock.datasets.records import Records
+from radlock.plan.datasets import Simulated, Table
+from radlock.simulate.population import Population, draw_population
+
+
+def _layout(spec: Simulated) -> Table:
+    return Table.model_validate(
+        {
+            "kind": "table",
+            "table": "labels.csv",
+            "unit": "patient",
+            "split_column": "split",
+            "split": "test",
+            "held_out": "validation",
+            "findings": spec.finding_names(),
+            "attributes": spec.attribute_names(),
+        }
+    )
+
+
+def population(spec: Simulated) -> Population:
+    drawn = draw_population(spec.finding_names(), spec.patients, spec.seed)
+    if spec.faint_above_age is not None:
+        drawn.items.loc[drawn.items["age"] > spec.faint_above_age, "contrast"] = spec.faint_contrast
+    return drawn
+
+
+def read(spec: Simulated, files: dict[str, Path]) -> Records:
+    return table.read(_layout(spec), files)
+
+
+def simulate(spec: Simulated, population: Population, files: dict[str, Path]) -> tuple[list[str], list[str]]:
+    return table.simulate(_layout(spec), population, files)

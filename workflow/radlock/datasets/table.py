@@ -1,0 +1,53 @@
+"""Any table with a row per image and a column per finding."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from radlock.datasets.records import Records
+from radlock.plan.datasets import Table
+from radlock.simulate.population import Population
+from radlock.tabular.sheet import Sheet
+
+
+def read(spec: Table, files: dict[str, Path]) -> Records:
+    return read_sheet(spec, Sheet.read(files["table"], spec.id))
+
+
+def read_sheet(spec: Table, sheet: Sheet) -> Records:
+    ids = sheet.ids(spec.id)
+    items = pd.DataFrame(
+        {
+            "id": ids,
+            "unit": sheet.required(spec.unit) if spec.unit else ids,
+            "file": sheet.required(spec.file) if spec.file else ids,
+            "split": _splits(sheet, spec.split_column) if spec.split_column else "all",
+            **{name: sheet.attribute(column, name) for name, column in sorted(spec.attributes.items())},
+        }
+    )
+    labels = pd.DataFrame({finding: sheet.labels(column) for finding, column in sorted(spec.findings.items())})
+    return Records(items, labels, units_known=spec.unit is not None)
+
+
+def _splits(sheet: Sheet, column: str) -> pd.Series:
+    sheet.required(column)
+    return sheet.attribute(column, "split")
+
+
+def simulate(spec: Table, population: Population, files: dict[str, Path]) -> tuple[list[str], list[str]]:
+    """Write the table. Returns each image's id, and its path in the folder or archive."""
+    items = population.items
+    names = [f"sim-{patient:05}-{visit:02}.png" for patient, visit in zip(items["patient"], items["visit"], strict=True)]
+    ids = [name.removesuffix(".png") for name in names] if spec.file not in {None, spec.id} else names
+    columns = {
+        spec.unit: items["patient"],
+        spec.id: ids,
+        spec.file: names,
+        spec.split_column: np.where(items["held_out"], spec.held_out or f"not {spec.split}", spec.split),
+        **{column: items[name] for name, column in spec.attributes.items()},
+        **{column: population.labels[finding] for finding, column in spec.findings.items()},
+    }
+    table = pd.DataFrame({column: values for column, values in columns.items() if column})
+    population.write_table(table, files["table"])
+    return ids, names

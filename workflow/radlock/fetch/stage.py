@@ -1,0 +1,90 @@
+"""The fetch job: obtain the files of one dataset, model or archive."""
+
+from typing import Any
+
+from radlock.core import local
+from radlock.core.errors import RadlockError
+from radlock.core.files import read_json, write_json
+from radlock.core.hashing import digest, file_hash
+from radlock.core.job import Job
+from radlock.fetch.download import DownloadError
+from radlock.fetch.fetched import SOURCES
+from radlock.fetch.store import Store, link
+from radlock.plan.sources import File, Weights
+from radlock.plan.study import Study
+from radlock.registration.ledger import marks
+
+# Configurations and tokenizers are shared by many models, so only weights identify one.
+_CHECKPOINTS = (".safetensors", ".bin", ".pt", ".pth", ".ckpt")
+
+
+def run(job: Job) -> None:
+    store = Store(Study(job.config.study), job.config, job.progress)
+    sources = {role: _file(job, store, File.model_validate(file)) for role, file in job.order["files"].items()}
+    sources |= {role: _folder(job, store, Weights.model_validate(each)) for role, each in job.order["folders"].items()}
+    earlier = read_json(job.folder / SOURCES) if (job.folder / SOURCES).exists() else sources
+    for role, source in sources.items():
+        if source["hashes"] != earlier[role]["hashes"]:
+            raise RadlockError(
+                f"{source['address']}: differs from the file that this study's results were built on. "
+                f"Restore {store.study.pins_path}, or delete {job.config.work} to start again."
+            )
+    write_json(job.folder / SOURCES, sources)
+
+
+def file_marks(file: File, sha256: str | None) -> list[str]:
+    return marks(sha256, file.md5, None if file.path else file.address)
+
+
+def folder_marks(weights: Weights, hashes: dict[str, str]) -> list[str]:
+    checkpoints = [sha256 for name, sha256 in hashes.items() if name.endswith(_CHECKPOINTS)]
+    return marks(*checkpoints, weights.address if weights.hub else weights.sha256)
+
+
+def _file(job: Job, store: Store, file: File) -> dict[str, Any]:
+    path = store.obtain(file)
+    sha256 = file_hash(path)
+    return {
+        "address": file.address,
+        "location": job.refer(path),
+        "hashes": {"": sha256},
+        "marks": file_marks(file, sha256),
+        "pinned_on_first_use": {} if file.path or file.sha256 or file.md5 else {file.address: sha256},
+    }
+
+
+def _folder(job: Job, store: Store, weights: Weights) -> dict[str, Any]:
+    pinned = {}
+    if weights.path:
+        folder = store.study.locate(weights.path)
+        hashes = local.listing(folder)
+        if weights.sha256 not in {None, digest(hashes)}:
+            raise RadlockError(f"{folder}: its files do not match their pinned hash.")
+    else:
+        paths = {name: store.obtain(weights.member(name)) for name in weights.files or _listed(store, weights)}
+        hashes = {name: file_hash(path) for name, path in paths.items()}
+        folder = job.config.store / "repositories" / digest(hashes)
+        for name, path in paths.items():
+            link(folder / name, path)
+            job.refer(folder / name)
+        if not weights.files:
+            pinned = {weights.member(name).address: sha256 for name, sha256 in hashes.items()}
+    return {
+        "address": weights.address,
+        "location": job.refer(folder),
+        "hashes": hashes,
+        "marks": folder_marks(weights, hashes),
+        "pinned_on_first_use": pinned,
+    }
+
+
+def _listed(store: Store, weights: Weights) -> list[str]:
+    from radlock.fetch.hub import model_files
+
+    try:
+        return model_files(str(weights.hub), str(weights.revision))
+    except DownloadError as error:
+        raise RadlockError(
+            f"{weights.address}: {error}.\nTo supply it by hand, list its files and hashes under 'files' in "
+            f"{store.study.plan_path} and add mirror=FOLDER to --config, or give a local 'path'."
+        ) from None

@@ -1,0 +1,203 @@
+"""What to estimate, and what would count as an answer."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from radlock.core.errors import suggest
+from radlock.core.spec import Invalid, Spec, as_list
+from radlock.plan.metrics import METRICS
+
+Names = Annotated[list[str], BeforeValidator(as_list)]
+Method = Literal["bonferroni", "holm", "simultaneous"]
+MIN_TAIL_DRAWS = 5
+
+
+class Bootstrap(Spec):
+    """Patients are resampled, and one set of draws serves every estimate on a dataset."""
+
+    resamples: int = Field(1000, ge=1, le=1_000_000)
+    """The number of draws."""
+    seed: int = Field(2026, ge=0)
+    """Seeds NumPy's default generator."""
+    level: float = Field(0.95, gt=0.5, lt=1)
+    """Of the percentile intervals."""
+
+    def shortfall(self, tail: float, size: int) -> str | None:
+        """Why a family of `size` cannot share `tail`, if it cannot."""
+        needed = math.ceil(round(MIN_TAIL_DRAWS * size / tail, 6))
+        if self.resamples >= needed:
+            return None
+        return (
+            f"a family of {size} leaves {self.resamples * tail / size:.2g} of {self.resamples:,} draws in each tail, "
+            f"and {MIN_TAIL_DRAWS} are needed. Set bootstrap.resamples to at least {needed}."
+        )
+
+
+class Threshold(Spec):
+    """An item is called positive at or above the threshold. A bare number is a fixed one."""
+
+    rule: Literal["fixed", "youden", "corner", "sensitivity"]
+    """`youden` maximises sensitivity plus specificity; `corner` takes the ROC point nearest to (0, 1)."""
+    value: float | None = None
+    """For `fixed`, the threshold on the probability, or on the score if there is none; for `sensitivity`, the target."""
+    chosen_on: Literal["held_out", "evaluated"] = "held_out"
+    """The split on which the rule is applied. `evaluated` is optimistic, and its rows say so."""
+    redraw: bool = False
+    """Choose the threshold again in each draw. Otherwise intervals are conditional on it."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"rule": "fixed", "value": value} if isinstance(value, str | float | int) else value
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.value is not None) != (self.rule in {"fixed", "sensitivity"}):
+            raise ValueError("the rules 'fixed' and 'sensitivity' need a 'value', and the others take none.")
+        if self.rule == "sensitivity" and not 0 < (self.value or 0) <= 1:
+            raise Invalid(("value",), "a target sensitivity is above 0 and at most 1.")
+        if self.rule == "fixed" and self.redraw:
+            raise Invalid(("redraw",), "a fixed threshold cannot be chosen again.")
+        return self
+
+
+class Eligibility(Spec):
+    """Which findings enter a macro mean. Both sides of a contrast use the same ones."""
+
+    positives: int = Field(1, ge=1)
+    """The fewest positive items."""
+    units: int = Field(1, ge=1)
+    """The fewest patients with a positive item."""
+    scope: Literal["pair", "all_groups"] = "pair"
+    """Whether the rule must hold in the groups compared, or in every group of their grouping."""
+    sparse: Literal["exclude", "include"] = "exclude"
+    """Whether a finding with fewer than 10 patients in a class stays out."""
+
+
+class Adjustment(Spec):
+    """Widens the intervals of contrasts that differ only in the given respects."""
+
+    over: Annotated[list[Literal["groups", "prompts", "models", "subsets", "findings"]], BeforeValidator(as_list)]
+    """What varies within a family. Groups of different groupings are never in one."""
+    method: Method = "bonferroni"
+    """`holm` gives Bonferroni's intervals with Holm's p-values; `simultaneous` uses the draws' dependence."""
+
+
+class Analysis(Spec):
+    """Every listed model, prompt, subset and group; their contrasts; and differences of those differences."""
+
+    dataset: str
+    """The dataset to evaluate."""
+    vs_dataset: str | None = None
+    """A second dataset. Its estimates are subtracted from the first's, on the findings in common."""
+    models: Names = Field(min_length=1)
+    """Each later one is compared with the first."""
+    prompts: Names = Field([])
+    """For the models that take prompts. Each later one is compared with the first."""
+    subsets: Names = Field(["all"], min_length=1)
+    """Each later one is compared with the first. `all` is every item."""
+    groups: Names = Field([])
+    """Groupings. Each group is compared with its reference."""
+    metrics: Names = Field(["auroc"], min_length=1)
+    """With a threshold and groups, `fnr` is always among them."""
+    findings: Annotated[list[str] | None, BeforeValidator(as_list)] = Field(None, min_length=1)
+    """By default all of the dataset's."""
+    threshold: Threshold | None = None
+    """Needed by the metrics that count errors."""
+    eligibility: Eligibility = Eligibility()
+    """Which findings enter a macro mean."""
+    coverage: Literal["all", "common"] = "all"
+    """Whether every model must score every item, or only the items that all of them score are used."""
+    adjust: Adjustment | None = None
+    """Multiplicity adjustment of this analysis's contrasts."""
+    post_hoc: bool = False
+    """Declares that the analysis was devised after seeing results."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for key in ("models", "prompts", "subsets", "groups", "metrics", "findings"):
+            names = getattr(self, key) or []
+            if len(set(names)) < len(names):
+                raise Invalid((key,), f"'{max(names, key=names.count)}' is listed twice.")
+        for index, metric in enumerate(self.metrics):
+            if metric not in METRICS:
+                raise Invalid(("metrics", index), f"unknown metric '{metric}'. {suggest(metric, METRICS)}")
+            if METRICS[metric].needs == "threshold" and not self.threshold:
+                raise Invalid(("metrics", index), f"'{metric}' needs a 'threshold' in this analysis.")
+        if self.vs_dataset == self.dataset:
+            raise Invalid(("vs_dataset",), "a dataset cannot be compared with itself.")
+        return self
+
+    @property
+    def datasets(self) -> list[str]:
+        return [self.dataset, self.vs_dataset] if self.vs_dataset else [self.dataset]
+
+    @property
+    def all_metrics(self) -> list[str]:
+        # Equal AUROCs can hide unequal miss rates.
+        return list(dict.fromkeys([*self.metrics, "fnr"])) if self.threshold and self.groups else self.metrics
+
+
+class Contrast(Spec):
+    """One estimate, or with `vs_` fields a difference. What the analysis has only one of can be left out."""
+
+    model: str | None = None
+    prompt: str | None = None
+    group: str = "all"
+    subset: str | None = None
+    dataset: str | None = None
+    vs_model: str | None = None
+    vs_prompt: str | None = None
+    vs_group: str | None = None
+    vs_subset: str | None = None
+    vs_dataset: str | None = None
+
+
+class Hypothesis(Spec):
+    """A claim that gets a verdict."""
+
+    statement: str | None = None
+    """The claim in words, for the report."""
+    analysis: str
+    """Whose data, thresholds and eligibility apply."""
+    contrast: Contrast
+    """What is estimated."""
+    metric: str | None = None
+    """By default the analysis's first."""
+    finding: str = "macro"
+    """A finding, or `macro`."""
+    test: Literal["superiority", "non_inferiority", "equivalence", "consistency"]
+    """Superiority and consistency use the 1 - alpha interval; the other two the 1 - 2 alpha interval."""
+    direction: Literal["higher", "lower", "either"] = "higher"
+    """The side on which the claim holds. For non-inferiority, the better side. `either` is for superiority only."""
+    against: float | None = None
+    """The value to compare with: 0 for a difference, and required otherwise, such as 0.5 for chance."""
+    margin: float | None = Field(None, gt=0)
+    """For non-inferiority and equivalence."""
+    alpha: float = Field(0.05, gt=0, lt=0.5)
+    """Shared by the hypothesis's family."""
+    family: str | None = None
+    """One of the plan's `families`. By default the hypothesis stands alone."""
+    post_hoc: bool = False
+    """Declares that the hypothesis was devised after seeing results."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.margin is not None) != self.one_sided:
+            raise ValueError("non-inferiority and equivalence need a 'margin', and the other tests take none.")
+        if self.direction == "either" and self.test != "superiority":
+            raise Invalid(("direction",), "only a superiority test can go in either direction.")
+        if self.test == "consistency" and (self.finding != "macro" or not self.contrast.vs_model or self.against):
+            raise ValueError("the consistency rule is for the macro difference between two models, against 0.")
+        if self.against is None and not any(value for name, value in self.contrast if name.startswith("vs_")):
+            raise ValueError("a contrast with no 'vs_' field needs a value to compare with, such as 'against: 0.5'.")
+        return self
+
+    @property
+    def one_sided(self) -> bool:
+        return self.test in {"non_inferiority", "equivalence"}
+
+    @property
+    def tail(self) -> float:
+        return self.alpha if self.one_sided else self.alpha / 2

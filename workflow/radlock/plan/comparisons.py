@@ -1,0 +1,101 @@
+"""The comparisons that a plan promises, before the data say which groups and findings there are."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+from radlock.plan.analyses import Hypothesis
+from radlock.plan.schema import Plan
+from radlock.plan.selection import has_label
+
+Pairs = list[tuple[str, str]]
+
+
+class Side(NamedTuple):
+    """One term of a comparison."""
+
+    sign: int
+    dataset: str
+    subset: str
+    model: str
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Stands for a row per group and finding. Unused `vs_` fields are empty."""
+
+    analysis: str
+    metric: str
+    dataset: str
+    subset: str
+    model: str
+    prompt: str
+    vs_dataset: str = ""
+    vs_subset: str = ""
+    vs_model: str = ""
+    vs_prompt: str = ""
+    grouping: str = ""
+    gap: bool = False
+    """Whether groups are compared with one another."""
+
+    def sides(self, plan: Plan) -> list[Side]:
+        axes = (
+            signed(self.dataset, self.vs_dataset),
+            signed(self.subset, self.vs_subset),
+            signed(self.model, self.vs_model),
+            signed(self.prompt, self.vs_prompt),
+        )
+        return [
+            Side(a * b * c * d, dataset, subset, model, prompt if plan.models[model].takes_prompts else "")
+            for (a, dataset), (b, subset), (c, model), (d, prompt) in product(*axes)
+        ]
+
+
+def signed(name: str, subtracted: str) -> list[tuple[int, str]]:
+    return [(1, name), (-1, subtracted)] if subtracted else [(1, name)]
+
+
+def comparisons(plan: Plan) -> Iterator[Comparison]:
+    """Each estimate, each difference along one axis, and each difference of differences along two."""
+    for name, analysis in plan.analyses.items():
+        datasets = _alone(analysis.datasets) + ([(analysis.dataset, analysis.vs_dataset)] if analysis.vs_dataset else [])
+        groupings = [("", False), *product(analysis.groups, (False, True))]
+        axes = product(analysis.all_metrics, datasets, _against_first(analysis.subsets), _against_first(analysis.models))
+        for metric, (dataset, vs_dataset), (subset, vs_subset), (model, vs_model) in axes:
+            prompted = [plan.models[compared].takes_prompts for compared in (model, vs_model) if compared]
+            prompts = _against_first(analysis.prompts) if all(prompted) else _alone(analysis.prompts)
+            for (prompt, vs_prompt), (grouping, gap) in product(prompts if any(prompted) else [("", "")], groupings):
+                subtracted = (vs_dataset, vs_subset, vs_model, vs_prompt)
+                if sum(map(bool, (*subtracted, gap))) <= 2:
+                    yield Comparison(name, metric, dataset, subset, model, prompt, *subtracted, grouping, gap)
+
+
+def _alone(names: list[str]) -> Pairs:
+    return [(name, "") for name in names]
+
+
+def _against_first(names: list[str]) -> Pairs:
+    return _alone(names) + [(name, names[0]) for name in names[1:]]
+
+
+def comparison_of(plan: Plan, hypothesis: Hypothesis) -> Comparison:
+    analysis, contrast = plan.analyses[hypothesis.analysis], hypothesis.contrast
+    model = contrast.model or analysis.models[0]
+    prompted = any(plan.models[name].takes_prompts for name in (model, contrast.vs_model) if name)
+    label = contrast.vs_group if contrast.group == "all" else contrast.group
+    return Comparison(
+        hypothesis.analysis,
+        hypothesis.metric or analysis.metrics[0],
+        contrast.dataset or analysis.dataset,
+        contrast.subset or analysis.subsets[0],
+        model,
+        (contrast.prompt or analysis.prompts[0]) if prompted else "",
+        contrast.vs_dataset or "",
+        contrast.vs_subset or "",
+        contrast.vs_model or "",
+        contrast.vs_prompt or "",
+        next((name for name in analysis.groups if label and has_label(plan.groups, name, label)), ""),
+        bool(contrast.vs_group),
+    )

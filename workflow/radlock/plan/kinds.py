@@ -1,0 +1,77 @@
+"""Datasets and models are chosen by `kind:`. A kind is a light spec here and one module that does the work."""
+
+from collections.abc import Callable
+from importlib import import_module
+from importlib.metadata import entry_points
+from types import ModuleType
+from typing import Any, ClassVar, TypeVar
+
+from radlock.core.errors import suggest
+from radlock.core.spec import Invalid, Spec
+from radlock.plan.sources import Source
+
+
+class Kind(Spec):
+    kind: str
+    label: str | None = None
+    """The name shown in tables and figures."""
+
+    implementation: ClassVar[str]
+    """The module that reads, loads and simulates this kind."""
+    generated: ClassVar[bool] = False
+    """Whether the run itself makes the files, from the recipe in the plan."""
+    descriptive: ClassVar[frozenset[str]] = frozenset({"label"})
+    """Fields that cannot change a number."""
+
+    def module(self) -> ModuleType:
+        return import_module(self.implementation)
+
+    def settings(self) -> dict[str, Any]:
+        """The spec for a job's order: rewording a label reruns nothing."""
+        return self.plain(exclude=set(self.descriptive))
+
+    def identity(self) -> dict[str, Any]:
+        """All that can change a number, with each source reduced to its hash."""
+        return {name: _identity(getattr(self, name)) for name in type(self).model_fields if name not in self.descriptive}
+
+
+K = TypeVar("K", bound=Kind)
+S = TypeVar("S")
+
+
+def _identity(value: Any) -> Any:
+    if isinstance(value, Source):
+        return value.identity()
+    if isinstance(value, dict):
+        return {key: _identity(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_identity(member) for member in value]
+    return value.plain() if isinstance(value, Spec) else value
+
+
+def choose_kind(value: Any, built_in: dict[str, type[K]], group: str) -> K:
+    """Validate `value` as the kind that it names: a built-in one, or one from the entry-point `group`."""
+    if isinstance(value, Kind):
+        value = value.plain()
+    if not isinstance(value, dict) or not isinstance(value.get("kind"), str):
+        raise ValueError(f"'kind' is required. {suggest('', built_in)}")
+    if value["kind"] in built_in:
+        return built_in[value["kind"]].model_validate(value)
+    plugins = entry_points(group=group)
+    if value["kind"] not in plugins.names:
+        raise Invalid(("kind",), f"unknown kind '{value['kind']}'. {suggest(value['kind'], [*built_in, *plugins.names])}")
+    return plugins[value["kind"]].load().model_validate(value)
+
+
+def map_sources(value: S, change: Callable[[Any], Source]) -> S:
+    """A copy of `value` with every source in it changed, innermost first."""
+    changed: Any = value
+    if isinstance(value, Spec):
+        changed = value.replace(**{name: map_sources(member, change) for name, member in value})
+    elif isinstance(value, dict):
+        changed = {key: map_sources(member, change) for key, member in value.items()}
+    elif isinstance(value, list):
+        changed = [map_sources(member, change) for member in value]
+    if isinstance(value, Source):
+        changed = change(changed)
+    return changed

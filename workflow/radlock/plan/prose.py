@@ -1,0 +1,73 @@
+"""The plan in words, for the registration document and the report."""
+
+from radlock.plan.analyses import Analysis, Hypothesis, Threshold
+from radlock.plan.comparisons import comparison_of
+from radlock.plan.metrics import METRICS
+from radlock.plan.schema import Plan
+
+
+def contrast_words(plan: Plan, hypothesis: Hypothesis) -> str:
+    comparison, contrast = comparison_of(plan, hypothesis), hypothesis.contrast
+    axes = (
+        ("", comparison.model, comparison.vs_model),
+        ("prompt ", comparison.prompt, comparison.vs_prompt),
+        ("", "" if contrast.group == "all" and not contrast.vs_group else contrast.group, contrast.vs_group),
+        ("subset ", "" if comparison.subset == "all" and not comparison.vs_subset else comparison.subset, comparison.vs_subset),
+        ("on ", comparison.dataset, comparison.vs_dataset),
+    )
+    parts = [f"{word}{name} minus {other}" if other else f"{word}{name}" for word, name, other in axes if name]
+    return f"{hypothesis.finding} {METRICS[comparison.metric].title}: {', '.join(parts)}"
+
+
+def claim_words(hypothesis: Hypothesis) -> str:
+    against, margin = hypothesis.against or 0, hypothesis.margin or 0
+    side = {"higher": "above", "lower": "below", "either": "different from"}[hypothesis.direction]
+    limit = against - margin if hypothesis.direction == "higher" else against + margin
+    claim = {
+        "superiority": f"is {side} {against:g}",
+        "non_inferiority": f"is {side} {limit:g} (non-inferiority)",
+        "equivalence": f"lies between {against - margin:g} and {against + margin:g} (equivalence)",
+        "consistency": f"is {side} 0, overall and on more findings than not (consistency)",
+    }[hypothesis.test]
+    return f"{claim}; alpha {hypothesis.alpha:g}" + (f", shared by family {hypothesis.family}" if hypothesis.family else "")
+
+
+def threshold_words(threshold: Threshold) -> str:
+    if threshold.rule == "fixed":
+        return f"fixed at {threshold.value:g}"
+    rule = {"youden": "Youden's index", "corner": "the nearest corner"}.get(threshold.rule)
+    split = "held-out" if threshold.chosen_on == "held_out" else "evaluated"
+    draws = "chosen again in each draw" if threshold.redraw else "held fixed across draws"
+    return f"chosen by {rule or f'a target sensitivity of {threshold.value:g}'} on the {split} split and {draws}"
+
+
+def analysis_words(analysis: Analysis) -> str:
+    metrics = ", ".join(METRICS[metric].title for metric in analysis.all_metrics)
+    parts = [f"{metrics} of {', '.join(analysis.models)} on {' against '.join(analysis.datasets)}"]
+    for word, names in (("prompts", analysis.prompts), ("by", analysis.groups), ("findings", analysis.findings)):
+        parts += [f"{word} {', '.join(names)}"] if names else []
+    if analysis.subsets != ["all"]:
+        parts.append(f"subsets {', '.join(analysis.subsets)}")
+    if analysis.threshold:
+        parts.append(f"thresholds {threshold_words(analysis.threshold)}")
+    rule = analysis.eligibility
+    if (rule.positives, rule.units) != (1, 1):
+        scope = "every group" if rule.scope == "all_groups" else "each group compared"
+        parts.append(f"a finding enters a macro mean with {rule.positives} positives from {rule.units} patients in {scope}")
+    if rule.sparse == "include":
+        parts.append("findings with fewer than 10 patients in a class stay in the macro mean")
+    if analysis.coverage == "common":
+        parts.append("only items that every model scores")
+    if analysis.adjust:
+        parts.append(f"contrasts adjusted over {' and '.join(analysis.adjust.over)} ({analysis.adjust.method})")
+    return "; ".join(parts) + ("; declared post hoc." if analysis.post_hoc else ".")
+
+
+def resampling_words(plan: Plan) -> str:
+    bootstrap = plan.bootstrap
+    return (
+        f"Intervals are {bootstrap.level * 100:g}% percentile intervals, unless adjusted, from {bootstrap.resamples:,} "
+        f"bootstrap resamples of patients (seed {bootstrap.seed}). The same resamples serve every model, prompt and "
+        "group on a dataset, so contrasts are paired. Estimates come from the original sample. A figure that rests "
+        "on fewer than 10 patients in a class has no interval."
+    )

@@ -1,0 +1,161 @@
+"""Checks across a plan's sections: every name resolves, and every test can be carried out."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from radlock.core.errors import suggest
+from radlock.core.spec import Invalid, Location
+from radlock.plan.analyses import Analysis, Hypothesis
+from radlock.plan.comparisons import comparison_of, comparisons
+from radlock.plan.families import family_key
+from radlock.plan.metrics import METRICS
+from radlock.plan.models import Predictions
+from radlock.plan.schema import Plan
+from radlock.plan.selection import has_label
+
+
+def check_references(plan: Plan) -> None:
+    if "all" in plan.subsets:
+        raise Invalid(("subsets", "all"), "'all' already means every item.")
+    for name, dataset in plan.datasets.items():
+        for attribute in dataset.exclude:
+            _known(("datasets", name, "exclude", attribute), attribute, dataset.attribute_names(), "attribute")
+    _check_finding_keys(plan)
+    _check_groupings(plan)
+    for name, analysis in plan.analyses.items():
+        _check_analysis(plan, analysis, ("analyses", name))
+    _check_family_sizes(plan)
+    for name, hypothesis in plan.hypotheses.items():
+        _check_hypothesis(plan, hypothesis, ("hypotheses", name))
+        members = [plan.hypotheses[member] for member in plan.family_of(name)]
+        if len({member.alpha for member in members}) > 1:
+            raise Invalid(("hypotheses", name), f"the hypotheses of family '{hypothesis.family}' differ in alpha.")
+        if shortfall := plan.bootstrap.shortfall(hypothesis.tail, len(members)):
+            raise Invalid(("hypotheses", name), shortfall)
+
+
+def _known(location: Location, name: str | None, valid: Iterable[str] | None, what: str) -> None:
+    if name is not None and valid is not None and name not in (valid := list(valid)):
+        raise Invalid(location, f"unknown {what} '{name}'. {suggest(name, valid)}")
+
+
+def _findings(plan: Plan, datasets: Iterable[str]) -> list[str] | None:
+    lists = [plan.datasets[name].finding_names() for name in datasets]
+    return None if None in lists else [finding for names in lists for finding in names or []]
+
+
+def _check_finding_keys(plan: Plan) -> None:
+    keyed: dict[Location, dict[str, Any]] = {("wording",): plan.wording}
+    keyed |= {("prompts", name, "findings"): prompt.findings for name, prompt in plan.prompts.items()}
+    for name, model in plan.models.items():
+        if isinstance(model, Predictions):
+            keyed["models", name, "columns"] = model.columns
+            for dataset in model.files or {}:
+                _known(("models", name, "files", dataset), dataset, plan.datasets, "dataset")
+    for location, mapping in keyed.items():
+        for finding in mapping:
+            _known((*location, finding), finding, _findings(plan, plan.datasets), "finding")
+
+
+def _check_groupings(plan: Plan) -> None:
+    plain = [name for name, grouping in plan.groups.items() if not grouping.cross]
+    for name, grouping in plan.groups.items():
+        for index, part in enumerate(grouping.cross or []):
+            _known(("groups", name, "cross", index), part, plain, "grouping")
+        if (reference := grouping.reference_label(name)) is not None:
+            _check_label(plan, [name], reference, ("groups", name, "reference"))
+
+
+def _check_label(plan: Plan, groupings: list[str], label: str, location: Location) -> None:
+    if not any(has_label(plan.groups, name, label) for name in groupings):
+        forms = []
+        for name in groupings:
+            cross = plan.groups[name].cross
+            forms += plan.groups[name].bands(name) or [f"<{cross[0]}> & <{cross[1]}>" if cross else f"{name}=<value>"]
+        raise Invalid(location, f"unknown group '{label}'. {suggest(label, forms)}")
+
+
+def _check_analysis(plan: Plan, analysis: Analysis, here: Location) -> None:
+    for key in ("dataset", "vs_dataset"):
+        _known((*here, key), getattr(analysis, key), plan.datasets, "dataset")
+    sections: dict[str, Iterable[str] | None] = {
+        "models": plan.models,
+        "prompts": plan.prompts,
+        "groups": plan.groups,
+        "subsets": ["all", *plan.subsets],
+        "findings": _findings(plan, analysis.datasets),
+    }
+    for key, valid in sections.items():
+        for index, name in enumerate(getattr(analysis, key) or []):
+            _known((*here, key, index), name, valid, key[:-1])
+    for name in analysis.datasets:
+        _check_dataset_serves(plan, analysis, name, here)
+
+
+def _check_dataset_serves(plan: Plan, analysis: Analysis, name: str, here: Location) -> None:
+    dataset, what = plan.datasets[name], f"attribute of dataset '{name}':"
+    for grouping in analysis.groups:
+        for part in plan.groups[grouping].cross or [grouping]:
+            _known(("groups", part), plan.groups[part].attribute or part, dataset.attribute_names(), what)
+    for subset in analysis.subsets:
+        for attribute in plan.subsets.get(subset, {}):
+            _known(("subsets", subset, attribute), attribute, dataset.attribute_names(), what)
+    threshold = analysis.threshold
+    if threshold and threshold.rule != "fixed" and threshold.chosen_on == "held_out" and not dataset.held_out:
+        raise Invalid(
+            (*here, "threshold"),
+            f"dataset '{name}' has no 'held_out' split to choose thresholds on. "
+            "Name one, or accept optimistic figures with 'chosen_on: evaluated'.",
+        )
+    for model_name in analysis.models:
+        model = plan.models[model_name]
+        if model.takes_prompts and not analysis.prompts:
+            raise Invalid(here, f"model '{model_name}' needs 'prompts'.")
+        if model.takes_prompts and dataset.media() is None:
+            raise Invalid(("datasets", name), f"model '{model_name}' needs this dataset's 'images'.")
+        if isinstance(model, Predictions) and model.role(name) not in model.sources():
+            raise Invalid(("models", model_name, "files"), f"no file is given for dataset '{name}'.")
+
+
+def _check_family_sizes(plan: Plan) -> None:
+    """Refuse what can be refused now. Families over categories or findings are sized once the data are read."""
+    sizes: Counter[tuple[str, ...]] = Counter()
+    for comparison in comparisons(plan):
+        adjust = plan.analyses[comparison.analysis].adjust
+        if adjust and (key := family_key(adjust, comparison, "", "macro")):
+            edges = plan.groups[comparison.grouping].edges if comparison.grouping else None
+            sizes[key] += len(edges) + (not comparison.gap) if edges and "groups" in adjust.over else 1
+    for key, size in sizes.most_common(1):
+        if size > 1 and (shortfall := plan.bootstrap.shortfall((1 - plan.bootstrap.level) / 2, size)):
+            raise Invalid(("analyses", key[0], "adjust"), shortfall)
+
+
+def _check_hypothesis(plan: Plan, hypothesis: Hypothesis, here: Location) -> None:
+    _known((*here, "analysis"), hypothesis.analysis, plan.analyses, "analysis")
+    _known((*here, "family"), hypothesis.family, plan.families, "family")
+    analysis, contrast = plan.analyses[hypothesis.analysis], hypothesis.contrast
+    _known((*here, "metric"), hypothesis.metric, analysis.all_metrics, "metric in this analysis:")
+    findings = analysis.findings or _findings(plan, analysis.datasets)
+    _known((*here, "finding"), hypothesis.finding, findings and ["macro", *findings], "finding")
+    for axis in ("model", "prompt", "subset", "dataset"):
+        for key in (axis, f"vs_{axis}"):
+            choices = getattr(analysis, f"{axis}s")
+            _known((*here, "contrast", key), getattr(contrast, key), choices, f"{axis} in this analysis:")
+    comparison = comparison_of(plan, hypothesis)
+    for axis in ("model", "prompt", "subset"):
+        if getattr(comparison, axis) and not getattr(contrast, axis) and len(getattr(analysis, f"{axis}s")) > 1:
+            raise Invalid((*here, "contrast"), f"the analysis has several {axis}s; say which with '{axis}'.")
+    if (contrast.prompt or contrast.vs_prompt) and not comparison.prompt:
+        raise Invalid((*here, "contrast"), f"model '{comparison.model}' takes no prompt.")
+    for key, label in (("group", contrast.group), ("vs_group", contrast.vs_group)):
+        if label not in {None, "all"}:
+            groupings = [comparison.grouping] if comparison.grouping else analysis.groups
+            _check_label(plan, groupings, str(label), (*here, "contrast", key))
+    for axis in ("model", "prompt", "subset", "dataset", "group"):
+        if getattr(contrast, f"vs_{axis}") == getattr(contrast if axis == "group" else comparison, axis):
+            raise Invalid((*here, "contrast", f"vs_{axis}"), f"a {axis} cannot be compared with itself.")
+    better = METRICS[comparison.metric].better
+    if hypothesis.test == "non_inferiority" and better and (better == 1) != (hypothesis.direction == "higher"):
+        side = "higher" if better == 1 else "lower"
+        raise Invalid(here, f"{side} is better for '{comparison.metric}', so non-inferiority needs 'direction: {side}'.")

@@ -1,0 +1,98 @@
+"""The whole plan. Its defaults are frozen for format 1; a field added later must default to null."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+
+from radlock.core.hashing import digest
+from radlock.core.spec import Spec
+from radlock.plan.analyses import Analysis, Bootstrap, Hypothesis, Method, Names
+from radlock.plan.datasets import Dataset, parse_dataset
+from radlock.plan.models import Model, parse_model
+from radlock.plan.prompts import Prompt
+from radlock.plan.selection import Condition, Grouping
+
+FORMAT = 1
+
+
+def _usable_in_paths(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise ValueError(f"'{name}' is not a usable name: up to 64 letters, digits, _ and -. Put other text in 'label'.")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_usable_in_paths)]
+
+
+class Plan(Spec):
+    """Everything that can change a number."""
+
+    format: int
+    """The plan format: 1."""
+    title: str
+    """The report's title."""
+    question: str | None = None
+    """What the study asks, in a sentence or two."""
+    authors: Names = Field([])
+    """For the registration document."""
+    prior_knowledge: str = Field(min_length=1)
+    """What the authors already knew of the data and the results."""
+    datasets: dict[Name, Annotated[Dataset, BeforeValidator(parse_dataset)]]
+    """By name."""
+    models: dict[Name, Annotated[Model, BeforeValidator(parse_model)]]
+    """By name."""
+    prompts: dict[Name, Prompt] = Field({})
+    """Templates, by name."""
+    wording: dict[str, str] = Field({})
+    """What `{finding}` becomes. By default the finding's name in lower case, with spaces for underscores."""
+    groups: dict[str, Grouping] = Field({})
+    """Groupings, by name."""
+    subsets: dict[Name, dict[str, Condition]] = Field({})
+    """By name, a condition per attribute; all must hold."""
+    bootstrap: Bootstrap = Bootstrap()
+    """The resampling."""
+    analyses: dict[Name, Analysis] = Field(min_length=1)
+    """By name."""
+    hypotheses: dict[Name, Hypothesis] = Field({})
+    """By name."""
+    families: dict[Name, Method] = Field({})
+    """By name, how each family of hypotheses is adjusted."""
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, value: int) -> int:
+        if value != FORMAT:
+            raise ValueError(f"this radlock reads plan format {FORMAT}, not {value}.")
+        return value
+
+    @field_validator("groups", mode="before")
+    @classmethod
+    def _bare_groupings(cls, value: Any) -> Any:
+        return {name: grouping or {} for name, grouping in value.items()} if isinstance(value, dict) else value
+
+    def canonical(self) -> dict[str, Any]:
+        """Every default written out and every mapping sorted: the order of keys means nothing."""
+        return _sorted(self.plain())
+
+    def digest(self) -> str:
+        return digest(self.canonical())
+
+    def prompts_of(self, model: str, analysis: Analysis) -> list[str]:
+        """The analysis's prompts, or the empty name for a model that takes none."""
+        return analysis.prompts if self.models[model].takes_prompts else [""]
+
+    def family_of(self, name: str) -> list[str]:
+        family = self.hypotheses[name].family
+        return [other for other, member in self.hypotheses.items() if member.family == family] if family else [name]
+
+
+def _sorted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _sorted(value[key]) for key in sorted(value, key=_natural)}
+    return [_sorted(member) for member in value] if isinstance(value, list) else value
+
+
+def _natural(name: str) -> tuple[str, str]:
+    """H2 before H10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name

@@ -1,0 +1,160 @@
+"""Where files come from, and the hashes that pin them."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Self
+from urllib.parse import unquote, urlsplit
+
+from pydantic import AfterValidator, Field, model_validator
+
+from radlock.core.spec import Invalid, Spec
+
+
+def _hexadecimal(digits: int, what: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(f"[0-9a-fA-F]{{{digits}}}", value):
+            raise ValueError(f"{what} has {digits} hexadecimal digits, unlike '{value}'.")
+        return value.lower()
+
+    return AfterValidator(check)
+
+
+def _secure(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme != "https" and not (parts.scheme == "http" and parts.hostname in {"localhost", "127.0.0.1", "::1"}):
+        raise ValueError(f"'{url}' is not an https:// address.")
+    return url
+
+
+def inside_folder(name: str) -> str:
+    if not name or PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+        raise ValueError(f"'{name}' points outside its folder.")
+    return name
+
+
+Sha256 = Annotated[str, _hexadecimal(64, "a SHA-256")]
+Revision = Annotated[str, _hexadecimal(40, "a revision is a commit, not a branch or tag, and")]
+Url = Annotated[str, AfterValidator(_secure)]
+Name = Annotated[str, AfterValidator(inside_folder)]
+
+
+class Source(Spec):
+    path: str | None = None
+    """A local file or folder, relative to the plan. Locking hashes it."""
+    sha256: Sha256 | None = None
+    """The content's hash. A download without one is pinned on first use."""
+    access: str | None = None
+    """The credentials or agreement that are needed, and where to get them."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"url" if "://" in value else "path": value} if isinstance(value, str) else value
+
+    def _exactly_one(self, *names: str) -> None:
+        if sum(getattr(self, name) is not None for name in names) != 1:
+            raise ValueError(f"give exactly one of: {', '.join(names)}.")
+
+    def _together(self, first: str, second: str) -> None:
+        if (getattr(self, first) is None) != (getattr(self, second) is None):
+            raise ValueError(f"'{first}' and '{second}' go together.")
+
+    def identity(self) -> Any:
+        """What pins the content. Where it is fetched from does not matter once that is known."""
+        raise NotImplementedError
+
+
+class File(Source):
+    """One file. With only a `name`, the user supplies it."""
+
+    url: Url | None = None
+    """An HTTPS address."""
+    hub: str | None = None
+    """A Hugging Face repository, as `owner/name` or `datasets/owner/name`."""
+    revision: Revision | None = None
+    """The repository's commit."""
+    name: Name | None = None
+    """The file's name in the repository or in a mirror. By default, the end of its address."""
+    md5: Annotated[str, _hexadecimal(32, "an MD5")] | None = None
+    """For publishers who give no SHA-256."""
+    bytes: int | None = Field(None, ge=0)
+    """The size, for `radlock check` and the progress display."""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        self._together("hub", "revision")
+        if self.hub and not self.name:
+            raise ValueError("a file in a repository needs its 'name'.")
+        if self.path or self.url or self.hub or not self.name:
+            self._exactly_one("path", "url", "hub")
+        if not self.file_name:
+            raise ValueError("the address does not end in a file name; give a 'name'.")
+        return self
+
+    @property
+    def file_name(self) -> str:
+        return PurePosixPath(self.name or self.path or unquote(urlsplit(self.url or "").path)).name
+
+    @property
+    def address(self) -> str:
+        return f"{self.hub}@{self.revision}/{self.name}" if self.hub else self.url or self.path or self.file_name
+
+    def identity(self) -> str:
+        return self.sha256 or self.md5 or self.address
+
+
+class Weights(Source):
+    """A model's folder: local, or a Hugging Face repository."""
+
+    hub: str | None = None
+    """A Hugging Face repository, as `owner/name`."""
+    revision: Revision | None = None
+    """The repository's commit."""
+    files: dict[Name, Sha256] | None = None
+    """The repository's files to fetch, with their hashes. By default its weights, configuration and tokenizer."""
+    bytes: int | None = Field(None, ge=0)
+    """The size, for `radlock check`."""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        self._exactly_one("path", "hub")
+        self._together("hub", "revision")
+        if self.path and self.files:
+            raise Invalid(("files",), "'files' is for a repository; a local folder is hashed whole.")
+        if self.hub and self.sha256:
+            raise Invalid(("sha256",), "give a repository's hashes under 'files'.")
+        return self
+
+    def member(self, name: str) -> File:
+        sha256 = (self.files or {}).get(name)
+        return File(hub=self.hub, revision=self.revision, name=name, sha256=sha256, access=self.access)
+
+    @property
+    def address(self) -> str:
+        return self.path or f"{self.hub}@{self.revision}"
+
+    def identity(self) -> str:
+        return self.sha256 or self.address
+
+
+class Images(Source):
+    """A dataset's images: a local folder, archives, or one address per image."""
+
+    archives: list[File] | None = Field(None, min_length=1)
+    """Tar or zip archives. Only the members that the cohort needs are unpacked."""
+    url: Url | None = None
+    """An address to which each image's name is appended."""
+    checksums: File | None = None
+    """With `url`: a table with the columns `name` and `sha256`."""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        self._exactly_one("path", "archives", "url")
+        self._together("url", "checksums")
+        if self.sha256 and not self.path:
+            raise Invalid(("sha256",), "give each archive, or the checksums table, its own hash.")
+        return self
+
+    def identity(self) -> Any:
+        if self.archives:
+            return [archive.identity() for archive in self.archives]
+        return self.checksums.identity() if self.checksums else self.sha256 or self.path

@@ -1,0 +1,69 @@
+"""YAML read as text, with line numbers.
+
+YAML would turn `no` into false, `007` into 7 and leave `1e-3` a string. Here every scalar but null stays text, and
+the schema decides its type.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from radlock.core.errors import RadlockError
+from radlock.core.spec import Location
+
+MAX_BYTES = 5_000_000
+MAX_VALUES = 200_000
+MAX_DEPTH = 30
+
+
+@dataclass
+class Document:
+    path: Path
+    value: Any = None
+    lines: dict[Location, int] = field(default_factory=dict)
+
+    def error(self, location: Location, message: str) -> RadlockError:
+        known = next(location[:end] for end in range(len(location), -1, -1) if location[:end] in self.lines)
+        where = f" ({'.'.join(map(str, known))})" if known else ""
+        return RadlockError(f"{self.path}, line {self.lines[known]}{where}: {message}")
+
+    def convert(self, node: yaml.Node, location: Location) -> Any:
+        self.lines.setdefault(location, node.start_mark.line + 1)
+        if len(self.lines) > MAX_VALUES or len(location) > MAX_DEPTH:
+            raise RadlockError(f"{self.path}: holds over {MAX_VALUES:,} values or {MAX_DEPTH} levels, aliases included.")
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.tag.endswith(":null") else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [self.convert(child, (*location, index)) for index, child in enumerate(node.value)]
+        mapping: dict[str, Any] = {}
+        for key, child in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise self.error(location, "a key must be plain text. Text that starts with { needs quotes.")
+            here = (*location, key.value)
+            first_line, self.lines[here] = self.lines.get(here), key.start_mark.line + 1
+            if key.value in mapping:
+                raise self.error(here, f"duplicate key '{key.value}', first given on line {first_line}.")
+            mapping[key.value] = self.convert(child, here)
+        inherited = mapping.pop("<<", {})
+        if not isinstance(inherited, dict):
+            raise self.error((*location, "<<"), "'<<' takes one mapping.")
+        return inherited | mapping
+
+
+def read_document(path: Path) -> Document:
+    if path.stat().st_size > MAX_BYTES:
+        raise RadlockError(f"{path}: a plan can have at most {MAX_BYTES:,} bytes.")
+    try:
+        root = yaml.compose(path.read_bytes(), Loader=yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise RadlockError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, RecursionError):
+        raise RadlockError(f"{path}: not readable as YAML text. Save it as UTF-8.") from None
+    if not isinstance(root, yaml.MappingNode):
+        raise RadlockError(f"{path}: a plan is a mapping that starts with 'format: 1'.")
+    document = Document(path)
+    document.value = document.convert(root, ())
+    return document

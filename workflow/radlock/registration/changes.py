@@ -1,0 +1,43 @@
+"""The fields in which two plans differ."""
+
+import json
+from typing import Any, TypedDict
+
+from radlock.core import local
+from radlock.core.errors import some
+
+
+class Change(TypedDict):
+    field: str
+    before: Any
+    after: Any
+
+
+def changes(before: Any, after: Any, field: str = "") -> list[Change]:
+    if isinstance(before, dict) and isinstance(after, dict):
+        return [
+            change
+            for key in before | after
+            for change in changes(before.get(key), after.get(key), f"{field}.{key}" if field else key)
+        ]
+    return [] if before == after else [Change(field=field, before=before, after=after)]
+
+
+def describe(change: Change) -> str:
+    """In words that can be published: no path and no file name."""
+    field, before, after = change["field"], change["before"], change["after"]
+    if field.endswith(".path"):
+        return f"{field}: changed"
+    if isinstance(before, dict) or isinstance(after, dict):
+        return f"{field}: {'added' if before is None else 'removed'}"
+    return f"{field}: {json.dumps(before, ensure_ascii=False)} -> {json.dumps(after, ensure_ascii=False)}"
+
+
+def explain(found: list[Change]) -> str:
+    """For the terminal, where the local files that changed can be named."""
+    lines = []
+    for change in found:
+        lines.append(f"  {describe(change)}")
+        if change["field"].endswith(".sha256") and (names := local.changed_names(change["before"], change["after"])):
+            lines.append(f"    files changed, added or removed: {some(names)}")
+    return "\n".join(lines)

@@ -1,0 +1,114 @@
+"""Digests of everything that an estimate or a verdict depends on. Names and labels do not enter them."""
+
+from functools import cached_property
+from typing import Any
+
+from radlock.core.hashing import short_digest
+from radlock.plan.comparisons import Comparison, comparison_of, comparisons
+from radlock.plan.families import family_key
+from radlock.plan.metrics import METRICS
+from radlock.plan.schema import Plan
+from radlock.plan.selection import CROSS
+
+
+class Dependence:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._datasets = {name: short_digest(dataset.identity()) for name, dataset in plan.datasets.items()}
+        self._models = {name: short_digest(model.identity()) for name, model in plan.models.items()}
+        self._promised: dict[str, set[str]] = {}
+
+    def of_estimate(self, comparison: Comparison, finding: str) -> str:
+        return short_digest([self._alone(comparison, finding), self._family(comparison)])
+
+    def of_hypothesis(self, name: str) -> str:
+        members = self.plan.family_of(name)
+        method = self.plan.families.get(self.plan.hypotheses[name].family or "") if len(members) > 1 else None
+        return short_digest([self._test(name), method, sorted(map(self._test, members))])
+
+    def promises_estimate(self, wanted: str, finding: str) -> bool:
+        if finding not in self._promised:
+            self._promised[finding] = {
+                self.of_estimate(comparison, finding)
+                for comparison in self.comparisons
+                if finding in ("macro", *(self.plan.analyses[comparison.analysis].findings or [finding]))
+            }
+        return wanted in self._promised[finding]
+
+    @cached_property
+    def hypotheses(self) -> set[str]:
+        return {self.of_hypothesis(name) for name in self.plan.hypotheses}
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return list(comparisons(self.plan))
+
+    def quantity(self, comparison: Comparison, subset: str, prompt: str, finding: str) -> str:
+        """What one side of a comparison reveals, for a given model and data.
+
+        It leaves out the seed, exclusions, thresholds and the like: whoever saw the figure under one of them has
+        seen it.
+        """
+        grouping = self._grouping(comparison.grouping, with_reference=False)
+        parts = [comparison.metric, finding.lower(), self._texts(prompt, finding), self._subset(subset), grouping]
+        return short_digest(parts)[:12]
+
+    def _alone(self, comparison: Comparison, finding: str) -> str:
+        analysis = self.plan.analyses[comparison.analysis]
+        sides = [
+            [sign, self._datasets[dataset], self._subset(subset), self._models[model], self._texts(prompt, finding)]
+            for sign, dataset, subset, model, prompt in comparison.sides(self.plan)
+        ]
+        thresholded = analysis.threshold and METRICS[comparison.metric].needs == "threshold"
+        return short_digest(
+            {
+                "sides": sides,
+                "metric": comparison.metric,
+                "finding": finding,
+                "grouping": self._grouping(comparison.grouping, with_reference=comparison.gap),
+                "gap": comparison.gap,
+                "bootstrap": self.plan.bootstrap.plain(),
+                "threshold": analysis.threshold.plain() if analysis.threshold and thresholded else None,
+                "macro": [sorted(analysis.findings or []), analysis.eligibility.plain()] if finding == "macro" else None,
+                "common": sorted(self._models[name] for name in analysis.models) if analysis.coverage != "all" else None,
+            }
+        )
+
+    def _family(self, comparison: Comparison) -> Any:
+        analysis = self.plan.analyses[comparison.analysis]
+        key = family_key(analysis.adjust, comparison, "", "macro") if analysis.adjust else None
+        return [analysis.adjust.plain(), self._families.get(key)] if analysis.adjust and key else None
+
+    @cached_property
+    def _families(self) -> dict[tuple[str, ...], str]:
+        members: dict[tuple[str, ...], list[str]] = {}
+        for comparison in self.comparisons:
+            adjust = self.plan.analyses[comparison.analysis].adjust
+            if adjust and (key := family_key(adjust, comparison, "", "macro")):
+                members.setdefault(key, []).append(self._alone(comparison, "macro"))
+        return {key: short_digest(sorted(digests)) for key, digests in members.items()}
+
+    def _test(self, name: str) -> str:
+        hypothesis = self.plan.hypotheses[name]
+        estimate = self._alone(comparison_of(self.plan, hypothesis), hypothesis.finding)
+        rule = hypothesis.plain(include={"test", "direction", "against", "margin", "alpha"})
+        return short_digest([estimate, hypothesis.contrast.group, hypothesis.contrast.vs_group, rule])
+
+    def _texts(self, prompt: str, finding: str) -> Any:
+        if not prompt:
+            return None
+        template = self.plan.prompts[prompt]
+        if finding == "macro":
+            return [template.plain(), self.plan.wording]
+        return template.texts(finding, self.plan.wording)
+
+    def _subset(self, name: str) -> Any:
+        return {attribute: condition.plain() for attribute, condition in self.plan.subsets.get(name, {}).items()}
+
+    def _grouping(self, name: str, with_reference: bool) -> Any:
+        if not name:
+            return None
+        grouping = self.plan.groups[name]
+        parts = [self.plan.groups[part].attribute or part for part in grouping.cross or [name]]
+        edges = [self.plan.groups[part].edges for part in grouping.cross or [name]]
+        return [CROSS.join(parts).lower(), edges, grouping.reference_label(name) if with_reference else None]

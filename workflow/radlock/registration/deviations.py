@@ -1,0 +1,32 @@
+"""How a run departs from what was registered."""
+
+from itertools import pairwise
+
+from radlock.plan.schema import Plan
+from radlock.registration.dependence import Dependence
+from radlock.registration.records import Record, code_of
+
+
+def plan_deviations(chain: list[Record]) -> list[str]:
+    """Each analysis and hypothesis that an amendment changed or dropped."""
+    found = []
+    for earlier, later in pairwise(chain):
+        old, new = Dependence(earlier.parsed), Dependence(later.parsed)
+        for name in old.plan.analyses:
+            promised = [old.of_estimate(each, "macro") for each in old.comparisons if each.analysis == name]
+            if lost := sum(not new.promises_estimate(wanted, "macro") for wanted in promised):
+                found.append(
+                    f"Analysis {name} was {'changed' if name in new.plan.analyses else 'dropped'} by amendment "
+                    f"{later.number}: {lost} of its {len(promised)} comparisons are not done as they stood before."
+                )
+        for name in old.plan.hypotheses:
+            if old.of_hypothesis(name) not in new.hypotheses:
+                verb = "changed" if name in new.plan.hypotheses else "dropped"
+                found.append(f"Hypothesis {name} was {verb} by amendment {later.number}.")
+    return found
+
+
+def code_deviations(lock: Record, plan: Plan) -> list[str]:
+    present = code_of(plan)
+    differing = sorted(part for part in present if present[part] != lock.code.get(part))
+    return [f"The code differs from the lock's (version {lock.version}) in: {', '.join(differing)}."] if differing else []

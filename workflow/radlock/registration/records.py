@@ -1,0 +1,122 @@
+"""The lock and its amendments: a chain of records, each holding a whole plan and the hash of the one before."""
+
+import json
+import subprocess
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from radlock.core.code import library_digests
+from radlock.core.errors import RadlockError
+from radlock.core.files import now, read_json, write_json
+from radlock.core.hashing import digest
+from radlock.core.spec import Invalid
+from radlock.plan.schema import Plan
+from radlock.plan.study import Study, parse_plan
+from radlock.registration.changes import Change, changes, explain
+from radlock.version import __version__
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    format: int = FORMAT
+    number: int
+    """0 for the lock."""
+    time: str
+    reason: str | None
+    plan_sha256: str
+    commit: str | None
+    version: str
+    code: dict[str, str]
+    changes: list[dict[str, Any]]
+    seen: list[dict[str, Any]]
+    """The ledger's entries on this plan's data, at the time."""
+    plan: dict[str, Any]
+    previous: str | None
+    sha256: str = ""
+
+    @cached_property
+    def parsed(self) -> Plan:
+        return parse_plan(self.plan)
+
+    def changes_to(self, plan: Plan) -> list[Change]:
+        return changes(self.parsed.canonical(), plan.canonical())
+
+
+def record_path(study: Study, number: int) -> Path:
+    return study.folder / (f"amendments/{number:03}.json" if number else "lock.json")
+
+
+def read_chain(study: Study) -> list[Record]:
+    """Every record, checked. Empty if the study is not locked."""
+    amendments = sorted((study.folder / "amendments").glob("[0-9]*.json"))
+    if not amendments and not record_path(study, 0).exists():
+        return []
+    chain: list[Record] = []
+    for number in range(len(amendments) + 1):
+        path = record_path(study, number)
+        record = _read(path)
+        if record.number != number or record.previous != (chain[-1].sha256 if chain else None):
+            raise RadlockError(f"{path}: does not follow the record before it; one of them was edited or replaced.")
+        chain.append(record)
+    return chain
+
+
+def _read(path: Path) -> Record:
+    if not path.exists():
+        raise RadlockError(f"{path}: is missing, though later amendments exist. Restore it from version control.")
+    stored = read_json(path)
+    try:
+        record = Record.model_validate(stored)
+        if record.format > FORMAT:
+            raise RadlockError(f"{path}: has format {record.format}; this radlock reads up to {FORMAT}. Upgrade it.")
+        if record.sha256 != digest(stored | {"sha256": None}) or record.plan_sha256 != digest(record.plan):
+            raise RadlockError(f"{path}: was edited after it was written. Restore it from version control.")
+        record.parsed  # noqa: B018
+    except (ValidationError, Invalid) as error:
+        raise RadlockError(f"{path}: not a lock or amendment that this radlock can read: {error}") from None
+    return record
+
+
+def append_record(study: Study, chain: list[Record], plan: Plan, reason: str | None, seen: list[Any]) -> Record:
+    record = Record(
+        number=len(chain),
+        time=now(),
+        reason=reason,
+        plan_sha256=plan.digest(),
+        commit=current_commit(),
+        version=__version__,
+        code=code_of(plan),
+        changes=[dict(change) for change in chain[-1].changes_to(plan)] if chain else [],
+        seen=seen,
+        plan=plan.canonical(),
+        previous=chain[-1].sha256 if chain else None,
+    )
+    record.sha256 = digest(record.model_dump() | {"sha256": None})
+    write_json(record_path(study, record.number), json.loads(record.model_dump_json()))
+    return record
+
+
+def require_unchanged(study: Study, plan: Plan, chain: list[Record]) -> None:
+    if found := chain[-1].changes_to(plan):
+        raise RadlockError(
+            f"{study.plan_path} differs from its lock:\n{explain(found)}\n"
+            f'Undo the change, or record it with: radlock amend {study.name} --reason "..."\n'
+            "To try it outside the registration, add exploratory=true to --config."
+        )
+
+
+def code_of(plan: Plan) -> dict[str, str]:
+    return library_digests({kind.implementation for kind in (*plan.datasets.values(), *plan.models.values())})
+
+
+def current_commit() -> str | None:
+    """The project's commit, with `-dirty` if tracked files have changed. None outside git."""
+    try:
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
