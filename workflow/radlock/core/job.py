@@ -12,6 +12,8 @@ from radlock.core.files import read_json
 ORDER = "order.json"
 RECEIPT = "receipt.json"
 LOG = "log.txt"
+DONE = "done"
+ERROR = "error.txt"
 _PROGRESS_SECONDS = 5.0
 
 

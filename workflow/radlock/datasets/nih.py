@@ -8,7 +8,7 @@ from radlock.core.errors import RadlockError, some
 from radlock.datasets.records import Records
 from radlock.plan.datasets import Nih
 from radlock.plan.nih_files import FINDINGS
-from radlock.simulate.population import Population
+from radlock.simulate.population import Population, write_as_named
 from radlock.tabular.sheet import Sheet
 
 ID = "Image Index"
@@ -25,7 +25,9 @@ def read(spec: Nih, files: dict[str, Path]) -> Records:
     for split in _SPLITS:
         names = files[f"{split}_list"].read_text(encoding="utf-8-sig", errors="replace").split()
         if both := [name for name in names if split_of.setdefault(name, split) != split]:
-            raise RadlockError(f"{files[f'{split}_list']}: lists images that are also in the other split: {some(both)}.")
+            raise RadlockError(
+                f"{files[f'{split}_list']}: lists images that are also in the other split: {some(both)}."
+            )
     splits = ids.map(split_of).astype("str")
     if splits.isna().any():
         raise sheet.error(ID, splits.isna(), "in neither of the two split lists.")
@@ -67,7 +69,7 @@ def simulate(spec: Nih, population: Population, files: dict[str, Path]) -> tuple
             "View Position": items["view"],
         }
     )
-    table.to_csv(files["table"], index=False, compression={"method": "gzip", "mtime": 0} if files["table"].suffix == ".gz" else None)
+    write_as_named(table, files["table"])
     evaluated, other = _SPLITS[::-1] if spec.split == "train_val" else _SPLITS
     for split, held_out in ((evaluated, False), (other, True)):
         files[f"{split}_list"].write_text("\n".join(table[ID][items["held_out"] == held_out]), encoding="utf-8")

@@ -37,11 +37,15 @@ def select(spec: Dataset, files: dict[str, Path]) -> Records:
     if spec.split != "all":
         wanted = [spec.split, *filter(None, [spec.held_out])]
         for split in set(wanted) - set(records.items["split"]):
-            raise RadlockError(f"{source}: no item is in split '{split}'. {suggest(split, records.items['split'].unique())}")
+            raise RadlockError(
+                f"{source}: no item is in split '{split}'. {suggest(split, records.items['split'].unique())}"
+            )
         _refuse_shared_patients(records, source)
         records = records.keep(records.items["split"].isin(wanted), f"Not in split {' or '.join(wanted)}")
     for attribute, condition in spec.exclude.items():
-        records = records.keep(~meets(records.items[attribute], condition), f"Excluded: {condition.describe(attribute)}")
+        records = records.keep(
+            ~meets(records.items[attribute], condition), f"Excluded: {condition.describe(attribute)}"
+        )
     if not records.in_split(spec.split).any():
         raise RadlockError(f"{source}: the exclusions leave no item to evaluate.")
     return records

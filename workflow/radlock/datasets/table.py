@@ -7,7 +7,7 @@ import pandas as pd
 
 from radlock.datasets.records import Records
 from radlock.plan.datasets import Table
-from radlock.simulate.population import Population
+from radlock.simulate.population import Population, write_as_named
 from radlock.tabular.sheet import Sheet
 
 
@@ -38,7 +38,9 @@ def _splits(sheet: Sheet, column: str) -> pd.Series:
 def simulate(spec: Table, population: Population, files: dict[str, Path]) -> tuple[list[str], list[str]]:
     """Write the table. Returns each image's id, and its path in the folder or archive."""
     items = population.items
-    names = [f"sim-{patient:05}-{visit:02}.png" for patient, visit in zip(items["patient"], items["visit"], strict=True)]
+    names = [
+        f"sim-{patient:05}-{visit:02}.png" for patient, visit in zip(items["patient"], items["visit"], strict=True)
+    ]
     ids = [name.removesuffix(".png") for name in names] if spec.file not in {None, spec.id} else names
     columns = {
         spec.unit: items["patient"],
@@ -49,5 +51,5 @@ def simulate(spec: Table, population: Population, files: dict[str, Path]) -> tup
         **{column: population.labels[finding] for finding, column in spec.findings.items()},
     }
     table = pd.DataFrame({column: values for column, values in columns.items() if column})
-    population.write_table(table, files["table"])
+    write_as_named(table, files["table"])
     return ids, names

@@ -42,4 +42,6 @@ def _check(archive: Path, name: str, size: int, is_regular: bool) -> None:
     if not is_regular:
         raise RadlockError(f"{archive.name}: the member '{name}' is a link or a device, not a file.")
     if size > MAX_MEMBER_BYTES:
-        raise RadlockError(f"{archive.name}: the member '{name}' has {size:,} bytes; the limit is {MAX_MEMBER_BYTES:,}.")
+        raise RadlockError(
+            f"{archive.name}: the member '{name}' has {size:,} bytes; the limit is {MAX_MEMBER_BYTES:,}."
+        )

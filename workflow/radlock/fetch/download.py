@@ -72,4 +72,6 @@ def _attempt(url: str, partial: Path, progress: Progress) -> None:
             except urllib3.exceptions.HTTPError:
                 total = total or -1
         if total is not None and have != total:
-            raise _Interrupted(f"the transfer was cut off after {have:,} bytes" + (f" of {total:,}" if total > 0 else ""))
+            raise _Interrupted(
+                f"the transfer was cut off after {have:,} bytes" + (f" of {total:,}" if total > 0 else "")
+            )

@@ -11,7 +11,6 @@ from radlock.fetch.download import DownloadError
 from radlock.fetch.fetched import SOURCES
 from radlock.fetch.store import Store, link
 from radlock.plan.sources import File, Weights
-from radlock.plan.study import Study
 from radlock.registration.ledger import marks
 
 # Configurations and tokenizers are shared by many models, so only weights identify one.
@@ -19,7 +18,7 @@ _CHECKPOINTS = (".safetensors", ".bin", ".pt", ".pth", ".ckpt")
 
 
 def run(job: Job) -> None:
-    store = Store(Study(job.config.study), job.config, job.progress)
+    store = Store.of(job)
     sources = {role: _file(job, store, File.model_validate(file)) for role, file in job.order["files"].items()}
     sources |= {role: _folder(job, store, Weights.model_validate(each)) for role, each in job.order["folders"].items()}
     earlier = read_json(job.folder / SOURCES) if (job.folder / SOURCES).exists() else sources
@@ -56,7 +55,7 @@ def _file(job: Job, store: Store, file: File) -> dict[str, Any]:
 def _folder(job: Job, store: Store, weights: Weights) -> dict[str, Any]:
     pinned = {}
     if weights.path:
-        folder = store.study.locate(weights.path)
+        folder = store.locate(weights.path)
         hashes = local.listing(folder)
         if weights.sha256 not in {None, digest(hashes)}:
             raise RadlockError(f"{folder}: its files do not match their pinned hash.")

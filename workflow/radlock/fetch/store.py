@@ -12,6 +12,7 @@ from radlock.core.config import Config
 from radlock.core.errors import RadlockError
 from radlock.core.files import atomic, locked, visible_files
 from radlock.core.hashing import digest, file_hash
+from radlock.core.job import Job
 from radlock.fetch.download import DownloadError, download
 from radlock.plan.sources import File
 from radlock.plan.study import Study
@@ -38,6 +39,16 @@ class Store:
     study: Study
     config: Config
     progress: Callable[[float, float | None, str], None] = lambda done, total, what: None
+    simulation: Path | None = None
+    """Where local paths start, if not at the plan."""
+
+    @classmethod
+    def of(cls, job: Job) -> "Store":
+        simulation = next((folder / "files" for folder in job.inputs.get("simulation", [])), None)
+        return cls(Study(job.config.study), job.config, job.progress, simulation)
+
+    def locate(self, path: str) -> Path:
+        return self.simulation / path if self.simulation else self.study.locate(path)
 
     def expected(self, file: File) -> Expected | None:
         if file.md5 and not file.sha256:
@@ -48,7 +59,7 @@ class Store:
     def candidates(self, file: File) -> list[Path]:
         """Where the file may be without a download. None of them has been hashed yet."""
         if file.path:
-            return [path for path in [self.study.locate(file.path)] if path.is_file()]
+            return [path for path in [self.locate(file.path)] if path.is_file()]
         places = [self.study.supplied / file.file_name]
         if expected := self.expected(file):
             places = [self._entry(expected.value, file.file_name), *places, *self._mirrored.get(file.file_name, [])]
@@ -62,7 +73,7 @@ class Store:
         """The file, checked against its hash."""
         if file.path:
             if not (found := self.at_hand(file)):
-                raise RadlockError(f"{self.study.locate(file.path)}: is missing, or does not match its pinned hash.")
+                raise RadlockError(f"{self.locate(file.path)}: is missing, or does not match its pinned hash.")
             return found
         partial = self.config.store / "partial" / digest(file.address)
         with locked(partial):
@@ -117,7 +128,9 @@ class Store:
         except DownloadError as error:
             raise RadlockError(self.failure(file, str(error))) from None
         except OSError as error:
-            raise RadlockError(f"{file.file_name}: could not be written to {partial.parent}: {error.strerror}") from None
+            raise RadlockError(
+                f"{file.file_name}: could not be written to {partial.parent}: {error.strerror}"
+            ) from None
 
     def _from_url(self, file: File, url: str, partial: Path) -> Path:
         what = f"MB of {file.file_name}"

@@ -60,9 +60,13 @@ def signed(name: str, subtracted: str) -> list[tuple[int, str]]:
 def comparisons(plan: Plan) -> Iterator[Comparison]:
     """Each estimate, each difference along one axis, and each difference of differences along two."""
     for name, analysis in plan.analyses.items():
-        datasets = _alone(analysis.datasets) + ([(analysis.dataset, analysis.vs_dataset)] if analysis.vs_dataset else [])
+        datasets = _alone(analysis.datasets) + (
+            [(analysis.dataset, analysis.vs_dataset)] if analysis.vs_dataset else []
+        )
         groupings = [("", False), *product(analysis.groups, (False, True))]
-        axes = product(analysis.all_metrics, datasets, _against_first(analysis.subsets), _against_first(analysis.models))
+        axes = product(
+            analysis.all_metrics, datasets, _against_first(analysis.subsets), _against_first(analysis.models)
+        )
         for metric, (dataset, vs_dataset), (subset, vs_subset), (model, vs_model) in axes:
             prompted = [plan.models[compared].takes_prompts for compared in (model, vs_model) if compared]
             prompts = _against_first(analysis.prompts) if all(prompted) else _alone(analysis.prompts)

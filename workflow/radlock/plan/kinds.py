@@ -32,7 +32,9 @@ class Kind(Spec):
 
     def identity(self) -> dict[str, Any]:
         """All that can change a number, with each source reduced to its hash."""
-        return {name: _identity(getattr(self, name)) for name in type(self).model_fields if name not in self.descriptive}
+        return {
+            name: _identity(getattr(self, name)) for name in type(self).model_fields if name not in self.descriptive
+        }
 
 
 K = TypeVar("K", bound=Kind)
@@ -59,7 +61,9 @@ def choose_kind(value: Any, built_in: dict[str, type[K]], group: str) -> K:
         return built_in[value["kind"]].model_validate(value)
     plugins = entry_points(group=group)
     if value["kind"] not in plugins.names:
-        raise Invalid(("kind",), f"unknown kind '{value['kind']}'. {suggest(value['kind'], [*built_in, *plugins.names])}")
+        raise Invalid(
+            ("kind",), f"unknown kind '{value['kind']}'. {suggest(value['kind'], [*built_in, *plugins.names])}"
+        )
     return plugins[value["kind"]].load().model_validate(value)
 
 

@@ -59,7 +59,9 @@ _ARCHIVE_KEY_SIZE_MD5 = (
 )
 ARCHIVES = Images(
     archives=[
-        File(url=f"https://nihcc.box.com/shared/static/{key}.gz", name=f"images_{number:03}.tar.gz", bytes=size, md5=md5)
+        File(
+            url=f"https://nihcc.box.com/shared/static/{key}.gz", name=f"images_{number:03}.tar.gz", bytes=size, md5=md5
+        )
         for number, (key, size, md5) in enumerate(_ARCHIVE_KEY_SIZE_MD5, 1)
     ]
 )

@@ -12,7 +12,11 @@ def contrast_words(plan: Plan, hypothesis: Hypothesis) -> str:
         ("", comparison.model, comparison.vs_model),
         ("prompt ", comparison.prompt, comparison.vs_prompt),
         ("", "" if contrast.group == "all" and not contrast.vs_group else contrast.group, contrast.vs_group),
-        ("subset ", "" if comparison.subset == "all" and not comparison.vs_subset else comparison.subset, comparison.vs_subset),
+        (
+            "subset ",
+            "" if comparison.subset == "all" and not comparison.vs_subset else comparison.subset,
+            comparison.vs_subset,
+        ),
         ("on ", comparison.dataset, comparison.vs_dataset),
     )
     parts = [f"{word}{name} minus {other}" if other else f"{word}{name}" for word, name, other in axes if name]
@@ -29,7 +33,9 @@ def claim_words(hypothesis: Hypothesis) -> str:
         "equivalence": f"lies between {against - margin:g} and {against + margin:g} (equivalence)",
         "consistency": f"is {side} 0, overall and on more findings than not (consistency)",
     }[hypothesis.test]
-    return f"{claim}; alpha {hypothesis.alpha:g}" + (f", shared by family {hypothesis.family}" if hypothesis.family else "")
+    return f"{claim}; alpha {hypothesis.alpha:g}" + (
+        f", shared by family {hypothesis.family}" if hypothesis.family else ""
+    )
 
 
 def threshold_words(threshold: Threshold) -> str:
@@ -53,7 +59,9 @@ def analysis_words(analysis: Analysis) -> str:
     rule = analysis.eligibility
     if (rule.positives, rule.units) != (1, 1):
         scope = "every group" if rule.scope == "all_groups" else "each group compared"
-        parts.append(f"a finding enters a macro mean with {rule.positives} positives from {rule.units} patients in {scope}")
+        parts.append(
+            f"a finding enters a macro mean with {rule.positives} positives from {rule.units} patients in {scope}"
+        )
     if rule.sparse == "include":
         parts.append("findings with fewer than 10 patients in a class stay in the macro mean")
     if analysis.coverage == "common":

@@ -158,4 +158,6 @@ def _check_hypothesis(plan: Plan, hypothesis: Hypothesis, here: Location) -> Non
     better = METRICS[comparison.metric].better
     if hypothesis.test == "non_inferiority" and better and (better == 1) != (hypothesis.direction == "higher"):
         side = "higher" if better == 1 else "lower"
-        raise Invalid(here, f"{side} is better for '{comparison.metric}', so non-inferiority needs 'direction: {side}'.")
+        raise Invalid(
+            here, f"{side} is better for '{comparison.metric}', so non-inferiority needs 'direction: {side}'."
+        )

@@ -18,7 +18,9 @@ FORMAT = 1
 
 def _usable_in_paths(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
-        raise ValueError(f"'{name}' is not a usable name: up to 64 letters, digits, _ and -. Put other text in 'label'.")
+        raise ValueError(
+            f"'{name}' is not a usable name: up to 64 letters, digits, _ and -. Put other text in 'label'."
+        )
     return name
 
 

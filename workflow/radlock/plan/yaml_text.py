@@ -32,7 +32,9 @@ class Document:
     def convert(self, node: yaml.Node, location: Location) -> Any:
         self.lines.setdefault(location, node.start_mark.line + 1)
         if len(self.lines) > MAX_VALUES or len(location) > MAX_DEPTH:
-            raise RadlockError(f"{self.path}: holds over {MAX_VALUES:,} values or {MAX_DEPTH} levels, aliases included.")
+            raise RadlockError(
+                f"{self.path}: holds over {MAX_VALUES:,} values or {MAX_DEPTH} levels, aliases included."
+            )
         if isinstance(node, yaml.ScalarNode):
             return None if node.tag.endswith(":null") else node.value
         if isinstance(node, yaml.SequenceNode):

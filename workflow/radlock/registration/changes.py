@@ -1,7 +1,9 @@
 """The fields in which two plans differ."""
 
 import json
-from typing import Any, TypedDict
+from typing import Any
+
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from radlock.core import local
 from radlock.core.errors import some

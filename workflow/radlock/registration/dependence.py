@@ -69,8 +69,12 @@ class Dependence:
                 "gap": comparison.gap,
                 "bootstrap": self.plan.bootstrap.plain(),
                 "threshold": analysis.threshold.plain() if analysis.threshold and thresholded else None,
-                "macro": [sorted(analysis.findings or []), analysis.eligibility.plain()] if finding == "macro" else None,
-                "common": sorted(self._models[name] for name in analysis.models) if analysis.coverage != "all" else None,
+                "macro": [sorted(analysis.findings or []), analysis.eligibility.plain()]
+                if finding == "macro"
+                else None,
+                "common": sorted(self._models[name] for name in analysis.models)
+                if analysis.coverage != "all"
+                else None,
             }
         )
 

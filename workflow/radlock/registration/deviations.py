@@ -2,9 +2,8 @@
 
 from itertools import pairwise
 
-from radlock.plan.schema import Plan
 from radlock.registration.dependence import Dependence
-from radlock.registration.records import Record, code_of
+from radlock.registration.records import Record
 
 
 def plan_deviations(chain: list[Record]) -> list[str]:
@@ -26,7 +25,8 @@ def plan_deviations(chain: list[Record]) -> list[str]:
     return found
 
 
-def code_deviations(lock: Record, plan: Plan) -> list[str]:
-    present = code_of(plan)
+def code_deviations(lock: Record, present: dict[str, str]) -> list[str]:
     differing = sorted(part for part in present if present[part] != lock.code.get(part))
-    return [f"The code differs from the lock's (version {lock.version}) in: {', '.join(differing)}."] if differing else []
+    return (
+        [f"The code differs from the lock's (version {lock.version}) in: {', '.join(differing)}."] if differing else []
+    )

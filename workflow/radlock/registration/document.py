@@ -5,7 +5,7 @@ import re
 from radlock.plan import prose
 from radlock.plan.datasets import Dataset
 from radlock.plan.models import Model
-from radlock.registration.changes import Change, describe
+from radlock.registration.changes import describe
 from radlock.registration.records import Record
 
 
@@ -35,7 +35,10 @@ def registration_document(record: Record) -> str:
             "Sample size and stopping rule: every item that meets these criteria.",
         ],
         "Variables": [
-            *(f"Prompt {name}: {' | '.join(p.positive)}, against {' | '.join(p.negative)}" for name, p in plan.prompts.items()),
+            *(
+                f"Prompt {name}: {' | '.join(p.positive)}, against {' | '.join(p.negative)}"
+                for name, p in plan.prompts.items()
+            ),
             *(
                 f"Grouping {name}: {', '.join(grouping.bands(name)) or ' by '.join(grouping.cross or ['each value'])}; "
                 f"reference {grouping.reference_label(name) or 'the largest group'}."
@@ -56,8 +59,10 @@ def registration_document(record: Record) -> str:
         ],
     }
     if record.number:
-        described = [describe(Change(field=c["field"], before=c["before"], after=c["after"])) for c in record.changes]
-        sections = {f"Amendment {record.number}": [f"Reason: {record.reason}", *described], **sections}
+        sections = {
+            f"Amendment {record.number}": [f"Reason: {record.reason}", *map(describe, record.changes)],
+            **sections,
+        }
     head = (
         f"# {_escape(plan.title)}\n\n"
         f"- Plan SHA-256: `{record.plan_sha256}`\n- Record SHA-256: `{record.sha256}`\n"
@@ -79,7 +84,9 @@ def _dataset(name: str, dataset: Dataset) -> str:
 def _model(name: str, model: Model) -> str:
     pinned = ", ".join(source.identity() for source in model.sources().values())
     trained = "undeclared" if model.trained_on is None else ", ".join(model.trained_on) or "no public dataset"
-    return f"Model {name} ({model.kind}): {'fitted in the run' if model.generated else pinned}. Training data: {trained}."
+    return (
+        f"Model {name} ({model.kind}): {'fitted in the run' if model.generated else pinned}. Training data: {trained}."
+    )
 
 
 def _escape(text: str) -> str:

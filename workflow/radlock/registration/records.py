@@ -1,6 +1,5 @@
 """The lock and its amendments: a chain of records, each holding a whole plan and the hash of the one before."""
 
-import json
 import subprocess
 from functools import cached_property
 from pathlib import Path
@@ -31,7 +30,7 @@ class Record(BaseModel):
     commit: str | None
     version: str
     code: dict[str, str]
-    changes: list[dict[str, Any]]
+    changes: list[Change]
     seen: list[dict[str, Any]]
     """The ledger's entries on this plan's data, at the time."""
     plan: dict[str, Any]
@@ -90,13 +89,13 @@ def append_record(study: Study, chain: list[Record], plan: Plan, reason: str | N
         commit=current_commit(),
         version=__version__,
         code=code_of(plan),
-        changes=[dict(change) for change in chain[-1].changes_to(plan)] if chain else [],
+        changes=chain[-1].changes_to(plan) if chain else [],
         seen=seen,
         plan=plan.canonical(),
         previous=chain[-1].sha256 if chain else None,
     )
     record.sha256 = digest(record.model_dump() | {"sha256": None})
-    write_json(record_path(study, record.number), json.loads(record.model_dump_json()))
+    write_json(record_path(study, record.number), record.model_dump())
     return record
 
 

@@ -55,7 +55,9 @@ class History:
             number -= 1
         related, looked, computed = False, False, True
         for side in comparison.sides(self.current.plan):
-            entries = [entry for entry in self.chain[number].seen if same_data(entry["data"], self.marks.data[side.dataset])]
+            entries = [
+                entry for entry in self.chain[number].seen if same_data(entry["data"], self.marks.data[side.dataset])
+            ]
             model = set(self.marks.models[side.model, side.dataset])
             own = [entry for entry in entries if not model.isdisjoint(entry["model"])]
             quantity = self.current.quantity(comparison, side.subset, side.prompt, finding)

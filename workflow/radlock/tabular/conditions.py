@@ -18,7 +18,9 @@ _BOUNDS = {"above": operator.gt, "at_least": operator.ge, "below": operator.lt, 
 def numbers(values: pd.Series) -> NDArray[np.float64]:
     parsed = pd.to_numeric(values, errors="coerce")
     if (bad := parsed.isna() & values.notna()).any():
-        raise RadlockError(f"Attribute '{values.name}' is used as a number, but has the values {some(values[bad].unique())}.")
+        raise RadlockError(
+            f"Attribute '{values.name}' is used as a number, but has the values {some(values[bad].unique())}."
+        )
     return parsed.to_numpy(dtype=np.float64, na_value=np.nan)
 
 

@@ -41,7 +41,11 @@ def _cell(value: Any) -> str:
     if value is None or value is pd.NA or value != value:
         return ""
     # A column of whole numbers with a gap in it arrives as floats.
-    return str(int(value)) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else str(value).strip()
+    return (
+        str(int(value))
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+        else str(value).strip()
+    )
 
 
 def read_rows(path: Path, key: str | None) -> tuple[Rows, str]:
@@ -56,7 +60,9 @@ def read_rows(path: Path, key: str | None) -> tuple[Rows, str]:
             raise RadlockError(f"{path}: not a whole gzip file ({error}).") from None
     text = _decode(path, content)
     delimiter = _delimiter(text[:20_000].splitlines()[:20], key)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=False)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=False
+    )
     try:
         return list(reader), delimiter
     except csv.Error as error:

@@ -42,7 +42,9 @@ class Sheet:
         except OSError as error:
             raise RadlockError(f"{path}: cannot be read: {error.strerror}.") from None
         numbered = [(number, row) for number, row in enumerate(rows, 1) if any(map(str.strip, row))]
-        keyed = (at for at, (_, row) in enumerate(numbered[:_TITLE_ROWS]) if plain_name(key or "") in map(plain_name, row))
+        keyed = (
+            at for at, (_, row) in enumerate(numbered[:_TITLE_ROWS]) if plain_name(key or "") in map(plain_name, row)
+        )
         start = next(keyed, 0) if key else 0
         if len(numbered) < start + 2:
             raise RadlockError(f"{path}: has no rows below a header.")
@@ -51,7 +53,9 @@ class Sheet:
             header.pop()
         for number, row in body:
             if (len(row) < len(header) and delimiter) or any(map(str.strip, row[len(header) :])):
-                raise RadlockError(f"{path}, row {number}: has {counted(len(row), 'cell')}; the header has {len(header)}.")
+                raise RadlockError(
+                    f"{path}, row {number}: has {counted(len(row), 'cell')}; the header has {len(header)}."
+                )
         width = len(header)
         values = [row if len(row) == width else (row + [""] * width)[:width] for _, row in body]
         cells = pd.DataFrame(values, index=[number for number, _ in body], dtype="str")

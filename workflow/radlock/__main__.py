@@ -1,0 +1,3 @@
+from radlock.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The items that are evaluated: labels joined to the images that were found."""

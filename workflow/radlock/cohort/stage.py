@@ -1,0 +1,41 @@
+"""The cohort job: apply the exclusions that need the images, and refuse leaks between splits."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from radlock.core.errors import RadlockError, some
+from radlock.core.job import Job
+from radlock.core.parquet import read_table
+from radlock.datasets.records import Records
+from radlock.media.stage import missing_images
+
+
+def run(job: Job) -> None:
+    records = Records.load(job.input("items"))
+    if job.inputs["media"]:
+        media = pd.concat(read_table(folder / "media.parquet", "media") for folder in job.inputs["media"])
+        records = with_images(job.name, records, media, job.order["exclude_bad"])
+    if job.order["held_out"] and "sha256" in records.items:
+        _refuse_shared_images(job.name, records.items)
+    records.save(job.folder)
+
+
+def with_images(dataset: str, records: Records, media: pd.DataFrame, exclude_bad: bool) -> Records:
+    media = media.drop_duplicates(["id", "sha256"]).set_index("id")
+    if len(repeated := media.index[media.index.duplicated()]):
+        raise RadlockError(f"Dataset {dataset}: the archives hold different images for {some(repeated)}.")
+    present = records.items["id"].isin(media.index)
+    if exclude_bad:
+        records = records.keep(present, "Excluded: image missing")
+        records = records.keep(records.items["id"].map(media["decodes"]), "Excluded: image will not decode")
+    elif not present.all():
+        raise missing_images(dataset, records.items["file"][~present])
+    return replace(records, items=records.items.assign(sha256=records.items["id"].map(media["sha256"])))
+
+
+def _refuse_shared_images(dataset: str, items: pd.DataFrame) -> None:
+    shared = items[items.groupby("sha256")["split"].transform("nunique") > 1]
+    if len(shared):
+        copies = [" = ".join(files) for _, files in shared.groupby("sha256")["file"]]
+        raise RadlockError(f"Dataset {dataset}: byte-identical images are in two splits: {some(copies)}.")

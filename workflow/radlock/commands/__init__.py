@@ -1,0 +1,1 @@
+"""What the `radlock` commands do."""

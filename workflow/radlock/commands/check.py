@@ -1,0 +1,99 @@
+"""`radlock check`: is the plan valid, what does it need, and can its data answer its questions?"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from radlock.commands import widths
+from radlock.commands.at_hand import records_at_hand
+from radlock.commands.needs import needs
+from radlock.core.config import parse_config
+from radlock.core.errors import RadlockError
+from radlock.datasets.records import Records
+from radlock.estimate.counts import cohort_counts
+from radlock.estimate.eligibility import unmet_rule
+from radlock.estimate.sample import Inputs, Sample
+from radlock.fetch.store import Store
+from radlock.pipeline.machine import usable_cores
+from radlock.plan.schema import Plan
+from radlock.plan.study import Study
+from radlock.registration.records import read_chain, require_unchanged
+
+
+def check(name: str, mirror: list[Path], cache: Path | None) -> Iterator[str]:
+    study = Study.find(name)
+    plan = study.read_plan()
+    store = Store(study, parse_config({"study": name, "mirror": mirror} | ({"cache": cache} if cache else {})))
+    yield f"{study.plan_path} is valid. {_lock_state(study, plan)}"
+    yield from needs(plan, store)
+    cohorts = {}
+    for dataset, spec in plan.datasets.items():
+        if records := records_at_hand(spec, store):
+            cohorts[dataset] = records
+            yield from _cohort(plan, dataset, records)
+        else:
+            why = (
+                "is simulated in the run"
+                if spec.generated
+                else "has tables that are not at hand; build the target `fetch`, or give --mirror"
+            )
+            yield f"\nDataset {dataset} {why}."
+    yield from _eligible_findings(plan, cohorts)
+    yield from _widths(plan, cohorts)
+
+
+def _lock_state(study: Study, plan: Plan) -> str:
+    if not (chain := read_chain(study)):
+        return "It is not locked."
+    try:
+        require_unchanged(study, study.with_local_hashes(plan), chain)
+    except RadlockError as error:
+        return f"It cannot run as registered:\n{error}"
+    return f"It matches its lock ({chain[-1].plan_sha256})."
+
+
+def _cohort(plan: Plan, dataset: str, records: Records) -> Iterator[str]:
+    yield f"\nDataset {dataset}" + ("" if records.units_known else " (patients unknown: each item counts as one)")
+    for step in records.flow:
+        removed = f"{step['items_removed']:,} items removed, leaving " if step is not records.flow[0] else ""
+        yield f"  {step['step']}: {removed}{step['items']:,} items of {step['units']:,} patients"
+    counts = cohort_counts(plan, {dataset: records})
+    for row in counts[counts["finding"] == ""].itertuples():
+        yield f"    {row.group:<24}{row.n:>10,} items{row.n_units:>10,} patients"
+
+
+def _eligible_findings(plan: Plan, cohorts: dict[str, Records]) -> Iterator[str]:
+    for name, analysis in plan.analyses.items():
+        for dataset in (dataset for dataset in analysis.datasets if dataset in cohorts):
+            # Which items the models cover is not known yet.
+            open_plan = plan.replace(analyses={name: analysis.replace(coverage="all")})
+            sample = Sample(open_plan, Inputs(cohorts, {}), name, dataset)
+            yield f"\nEligible findings in analysis {name}, on {dataset}"
+            for subset, group in sample.masks:
+                out = [
+                    finding
+                    for finding in sample.findings
+                    if unmet_rule(sample, (subset, group), finding, analysis.metrics[0])
+                ]
+                where = group if subset == "all" else f"{subset}, {group}"
+                count = f"{len(sample.findings) - len(out)} of {len(sample.findings)}"
+                yield f"  {where:<26}{count}" + (
+                    f"; not {', '.join(out)}" if 0 < len(out) < len(sample.findings) else ""
+                )
+
+
+def _widths(plan: Plan, cohorts: dict[str, Records]) -> Iterator[str]:
+    if not (found := widths.expected_widths(plan, cohorts, usable_cores())):
+        return
+    yield (
+        "\nInterval widths to expect, for AUROCs of {} to {}, and scores that correlate {} to {} within a patient "
+        "and {} to {} between models"
+    ).format(*widths.AUROCS, *widths.WITHIN_PATIENT, *widths.BETWEEN_MODELS)
+    for name, each in found.items():
+        hypothesis = plan.hypotheses[name]
+        if isinstance(each, str):
+            yield f"  {name}: can get no verdict ({each})"
+            continue
+        hopeless = hypothesis.test == "equivalence" and min(each) > 2 * (hypothesis.margin or 0)
+        yield f"  {name}: {min(each):.4f} to {max(each):.4f}" + (
+            "; too wide to fit inside its margins" if hopeless else ""
+        )

@@ -1,0 +1,85 @@
+"""`radlock compare`: the statistics, for someone who has only labels and scores."""
+
+import shutil
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from radlock.commands.compare_inputs import Request, TableLike, prepare
+from radlock.core.errors import RadlockError
+from radlock.core.files import read_json
+from radlock.core.hashing import file_hash
+from radlock.estimate.evaluate import evaluate
+from radlock.estimate.noting import note_evaluation
+from radlock.report.page import Registration, write_report
+from radlock.report.report_stage import write_provenance
+from radlock.report.tables_stage import write_tables
+from radlock.report.view import View
+
+_MADE_BY = "radlock compare"
+
+
+def compare(
+    labels: TableLike,
+    scores: Mapping[str, TableLike],
+    *,
+    id: str,
+    unit: str | None = None,
+    groups: Sequence[str] = (),
+    metrics: Sequence[str] = ("auroc",),
+    threshold: float | str | None = None,
+    common: bool = False,
+    resamples: int = 1000,
+    seed: int = 2026,
+    out: str | Path | None = None,
+) -> pd.DataFrame:
+    """Estimate metrics, paired differences and gaps, and return the table of estimates.
+
+    Args:
+        labels: A file or data frame with a row per item and a column per finding.
+        scores: Model name to file or data frame. Each later model is compared with the first.
+        id: The column that names the items, in every table.
+        unit: The column of `labels` that names the patient. Without it, rows are resampled.
+        groups: Columns of `labels`, each as `COLUMN` or `COLUMN:EDGE,EDGE`. Groups are compared with the largest.
+        metrics: Such as `auroc`, `f1` or `brier`.
+        threshold: A number, `youden`, `corner` or `sensitivity:0.9`. By default 0.5, if the scores are probabilities.
+        common: Use only the items that every model scores, where otherwise that is an error.
+        resamples: The number of bootstrap draws.
+        seed: Seeds them.
+        out: A folder for the tables, figures and report.
+    """
+    request = Request(labels, dict(scores), id, unit, list(groups), list(metrics), threshold, common, resamples, seed)
+    view, cautions = run_comparison(request, Path(out) if out else None)
+    for caution in cautions:
+        warnings.warn(caution, stacklevel=2)
+    return view.results.estimates
+
+
+def run_comparison(request: Request, out: Path | None) -> tuple[View, list[str]]:
+    if out:
+        _require_free(out)
+    prepared = prepare(request)
+    results = evaluate(prepared.plan, prepared.inputs)
+    note_evaluation(prepared.plan, prepared.marks, results)
+    view = View(prepared.plan, results, exploratory=True)
+    if out:
+        for folder in ("tables", "figures"):
+            shutil.rmtree(out / folder, ignore_errors=True)
+        # First, so that an interrupted run's folder is still known to be ours.
+        write_provenance(view, out, {"made_by": _MADE_BY})
+        written = write_tables(view, out) + write_report(view, Registration(), out)
+        outputs = {path.relative_to(out).as_posix(): {"sha256": file_hash(path)} for path in written}
+        write_provenance(view, out, {"made_by": _MADE_BY, "sources": prepared.hashes, "outputs": outputs})
+    return view, prepared.cautions
+
+
+def _require_free(out: Path) -> None:
+    """Only an earlier comparison's files are overwritten."""
+    if out.exists() and not out.is_dir():
+        raise RadlockError(f"{out}: is a file, not a folder.")
+    ours = (out / "provenance.json").is_file() and read_json(out / "provenance.json").get("made_by") == _MADE_BY
+    for name in () if ours else ("tables", "figures", "estimates.csv", "report.html", "numbers.tex", "provenance.json"):
+        if (out / name).exists():
+            raise RadlockError(f"{out / name}: exists, and was not written by {_MADE_BY}. Choose another folder.")

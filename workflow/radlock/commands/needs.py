@@ -1,0 +1,64 @@
+"""The files that a study needs, and which of them are here."""
+
+from collections.abc import Iterator
+
+from radlock.fetch.store import Store
+from radlock.plan.kinds import map_sources
+from radlock.plan.schema import Plan
+from radlock.plan.sources import File, Images, Source, Weights
+
+
+def needs(plan: Plan, store: Store) -> Iterator[str]:
+    sources: list[Source] = []
+
+    def collect(source: Source) -> Source:
+        sources.extend([] if source in sources else [source])
+        return source
+
+    map_sources(plan, collect)
+    download, unknown, missing = 0, 0, 0
+    yield "\nFiles" + ("" if sources else ": none; the run makes its own.")
+    for source in sources:
+        name, state = _state(source, store)
+        if not state:
+            continue
+        size = getattr(source, "bytes", None)
+        if state.startswith("download"):
+            download, unknown = download + (size or 0), unknown + (size is None)
+        missing += state.startswith("MISSING")
+        yield f"  {name}{f' ({_size(size)})' if size else ''}: {state}" + (
+            f". Access: {source.access}" if source.access else ""
+        )
+    packed = sum(
+        archive.bytes or 0 for source in sources if isinstance(source, Images) for archive in source.archives or []
+    )
+    yield (
+        f"To download: {_size(download)}"
+        + (f", and {unknown} of unstated size" if unknown else "")
+        + f". To supply by hand: {missing}."
+    )
+    yield f"Disk: that much in the cache{f', up to {_size(packed)} more for unpacked images' if packed else ''}, and about 3 kB per image and model."
+
+
+def _state(source: Source, store: Store) -> tuple[str, str]:
+    """Presence is judged by name here; a run checks the hashes."""
+    if source.path:
+        return source.path, "here" if store.locate(source.path).exists() else f"MISSING at {store.locate(source.path)}"
+    if isinstance(source, Weights):
+        here = source.files and all(store.candidates(source.member(name)) for name in source.files)
+        return source.address, "here" if here else "download" + ("" if source.files else ", pinned on first use")
+    if isinstance(source, File):
+        if store.candidates(source):
+            return source.file_name, "here"
+        if source.url or source.hub:
+            return source.file_name, "download" + ("" if store.expected(source) else ", pinned on first use")
+        return (
+            source.file_name,
+            f"MISSING; put it in {'a mirror or ' if store.expected(source) else ''}{store.study.supplied}",
+        )
+    url = getattr(source, "url", None)
+    return f"images at {url}", "download each, unless cached or mirrored" if url else ""
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"

@@ -1,0 +1,1 @@
+"""Images and texts to vectors, through a cache that is keyed by content."""

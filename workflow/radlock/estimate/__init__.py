@@ -1,0 +1,1 @@
+"""From cohorts and scores to the table of estimates and the verdicts."""

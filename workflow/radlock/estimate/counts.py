@@ -1,0 +1,86 @@
+"""Who is in each cohort, and whom each model gave no output for."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from radlock.datasets.records import Records
+from radlock.estimate.rows import RowMaker
+from radlock.estimate.table import as_frame
+from radlock.plan.schema import Plan
+from radlock.stats.metrics import Mask
+from radlock.tabular.conditions import group_masks
+
+COHORT = dict.fromkeys(["dataset", "group", "finding"], "str") | dict.fromkeys(
+    ["n", "n_units", "n_positive", "n_positive_units"], "Int64"
+)
+NO_OUTPUT = dict.fromkeys(["analysis", "dataset", "model", "group", "finding", "label"], "str") | {
+    "n": "Int64",
+    "n_no_output": "Int64",
+    "rate": "float64",
+}
+
+
+def _groups(plan: Plan, records: Records, dataset: str, groupings: list[str]) -> dict[str, Mask]:
+    """Over the whole cohort, the evaluated items of each group, and those that a grouping cannot place."""
+    evaluated = records.in_split(plan.datasets[dataset].split)
+    found = {"all": evaluated}
+    for name in groupings:
+        masks = group_masks(records.items, plan.groups, name)
+        masks[f"{name} missing"] = ~np.any([np.zeros(len(evaluated), bool), *masks.values()], axis=0)
+        found |= {label: mask & evaluated for label, mask in masks.items() if (mask & evaluated).any()}
+    return found
+
+
+def cohort_counts(plan: Plan, cohorts: dict[str, Records]) -> pd.DataFrame:
+    """A row with no finding counts the group itself; a finding's row counts the items labelled for it."""
+    rows: list[dict[str, Any]] = []
+    for dataset, records in cohorts.items():
+        groupings = [
+            name for analysis in plan.analyses.values() if dataset in analysis.datasets for name in analysis.groups
+        ]
+        groups = _groups(plan, records, dataset, list(dict.fromkeys(groupings)))
+        if held_out := plan.datasets[dataset].held_out:
+            groups["held out"] = records.in_split(held_out)
+        units = pd.factorize(records.items["unit"])[0]
+        labels = {finding: column.to_numpy(np.int8, na_value=-1) for finding, column in records.labels.items()}
+        for group, mask in groups.items():
+            rows.append({"dataset": dataset, "group": group, "n": mask.sum(), "n_units": _distinct(units[mask])})
+            for finding, values in labels.items():
+                labelled, positive = mask & (values >= 0), mask & (values == 1)
+                sizes = labelled.sum(), _distinct(units[labelled]), positive.sum(), _distinct(units[positive])
+                rows.append(dict(zip(COHORT, (dataset, group, finding, *sizes), strict=True)))
+    return as_frame(rows, COHORT)
+
+
+def _distinct(units: Any) -> int:
+    return int(np.count_nonzero(np.bincount(units)))
+
+
+def no_output_rates(maker: RowMaker) -> pd.DataFrame:
+    """For analyses on the common items: a model that declines hard cases would otherwise look better for it."""
+    rows = []
+    for name, analysis in maker.plan.analyses.items():
+        for dataset in analysis.datasets if analysis.coverage == "common" else ():
+            sample = maker.sample(name, dataset)
+            groups = _groups(maker.plan, sample.records, dataset, analysis.groups)
+            cells = {(group, "", ""): mask for group, mask in groups.items()}
+            for finding in sample.findings:
+                values = sample.records.labels[finding].to_numpy(np.int8, na_value=-1)
+                for label, value in (("positive", 1), ("negative", 0)):
+                    cells |= {(group, finding, label): mask & (values == value) for group, mask in groups.items()}
+            for model in analysis.models:
+                silent = ~sample.has_output(model)
+                rows += [
+                    dict(
+                        zip(
+                            NO_OUTPUT,
+                            (name, dataset, model, *cell, mask.sum(), silent[mask].sum(), silent[mask].mean()),
+                            strict=True,
+                        )
+                    )
+                    for cell, mask in cells.items()
+                    if mask.any()
+                ]
+    return as_frame(rows, NO_OUTPUT)

@@ -1,0 +1,22 @@
+"""When a finding has enough data for an interval, and for a place in a macro mean."""
+
+from radlock.estimate.sample import Sample, Selection
+
+# Below this, percentile intervals miss the truth far more often than they say: see docs/statistics.md.
+MIN_UNITS = 10
+SPARSE = f"fewer than {MIN_UNITS} patients in a class"
+
+
+def is_sparse(sample: Sample, selection: Selection, findings: tuple[str, ...], metric: str) -> bool:
+    size = sample.size(frozenset([selection]), findings, labelled=metric != "mean")
+    return (size.n_units if metric == "mean" else min(size.n_positive_units, size.n_negative_units)) < MIN_UNITS
+
+
+def unmet_rule(sample: Sample, selection: Selection, finding: str, metric: str) -> str | None:
+    rule, size = sample.analysis.eligibility, sample.size(frozenset([selection]), (finding,))
+    if metric != "mean":
+        if not size.n_positive or not size.n_negative_units:
+            return f"no {'negatives' if size.n_positive else 'positives'}"
+        if size.n_positive < rule.positives or size.n_positive_units < rule.units:
+            return f"{size.n_positive} positives from {size.n_positive_units} patients"
+    return SPARSE if rule.sparse == "exclude" and is_sparse(sample, selection, (finding,), metric) else None

@@ -1,0 +1,82 @@
+"""Carry out a plan on cohorts and scores."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from radlock.estimate.counts import cohort_counts, no_output_rates
+from radlock.estimate.flags import flags
+from radlock.estimate.multiplicity import adjust_rows
+from radlock.estimate.results import Results
+from radlock.estimate.rows import RowMaker
+from radlock.estimate.sample import Inputs
+from radlock.estimate.table import ESTIMATES, SEPARATOR, VERDICTS, as_frame, describe
+from radlock.estimate.verdicts import Verdict, judge_family
+from radlock.plan import prose
+from radlock.plan.comparisons import comparisons
+from radlock.plan.schema import Plan
+from radlock.registration.status import History, Status
+
+
+def evaluate(
+    plan: Plan, inputs: Inputs, history: History | None = None, earlier: Iterable[dict[str, Any]] = ()
+) -> Results:
+    """Without a `history` everything is exploratory. `earlier` are the verdicts of hypotheses since changed."""
+    maker, estimates = RowMaker(plan, inputs), []
+    promised = list(comparisons(plan))
+    for name, analysis in plan.analyses.items():
+        # A family is held whole; otherwise one comparison's draws at a time are enough.
+        own = [comparison for comparison in promised if comparison.analysis == name]
+        for batch in [own] if analysis.adjust else [[comparison] for comparison in own]:
+            rows = [row for comparison in batch for row in maker.all_rows(comparison)]
+            for row, adjusted in zip(rows, adjust_rows(plan, rows), strict=True):
+                status = history.of_estimate(row.comparison, row.finding) if history else None
+                estimates.append(with_status(describe(plan, row, adjusted), status))
+    table = as_frame(estimates, ESTIMATES)
+    table["flag"] = flags(table)
+    verdicts = [
+        with_status(describe_verdict(plan, verdict), history.of_hypothesis(verdict.name) if history else None)
+        for verdict in judge(maker, plan.hypotheses)
+    ]
+    flow = [
+        {"dataset": name, **step, "units_known": records.units_known}
+        for name, records in inputs.cohorts.items()
+        for step in records.flow
+    ]
+    return Results(
+        table,
+        as_frame([*verdicts, *earlier], VERDICTS),
+        cohort_counts(plan, inputs.cohorts),
+        pd.DataFrame(flow),
+        no_output_rates(maker),
+    )
+
+
+def judge(maker: RowMaker, names: Iterable[str]) -> list[Verdict]:
+    names = list(names)
+    families = dict.fromkeys(tuple(maker.plan.family_of(name)) for name in names)
+    by_name = {verdict.name: verdict for family in families for verdict in judge_family(maker, list(family))}
+    return [by_name[name] for name in names]
+
+
+def claim(plan: Plan, name: str) -> str:
+    hypothesis = plan.hypotheses[name]
+    return f"The {prose.contrast_words(plan, hypothesis)}, {prose.claim_words(hypothesis)}"
+
+
+def describe_verdict(plan: Plan, verdict: Verdict) -> dict[str, Any]:
+    return describe(plan, verdict.row, verdict.adjusted) | {
+        "hypothesis": verdict.name,
+        "version": "current",
+        "claim": claim(plan, verdict.name),
+        "verdict": verdict.verdict or "",
+        "borderline": verdict.borderline,
+        "p": verdict.p,
+    }
+
+
+def with_status(fields: dict[str, Any], status: Status | None) -> dict[str, Any]:
+    if status is None:
+        return fields
+    return fields | {"status": status.name, "note": SEPARATOR.join(filter(None, [fields.get("note"), status.note]))}

@@ -1,0 +1,212 @@
+"""A comparison's rows: a signed sum of measured terms, per finding and as a macro mean."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from radlock.estimate.eligibility import SPARSE, is_sparse, unmet_rule
+from radlock.estimate.sample import Inputs, Sample, Selection, Size
+from radlock.plan.comparisons import Comparison, signed
+from radlock.plan.metrics import METRICS
+from radlock.plan.schema import Plan
+from radlock.stats.sums import Floats
+
+
+class Term(NamedTuple):
+    sign: int
+    sample: Sample
+    selection: Selection
+    model: str
+    prompt: str
+
+
+@dataclass
+class Row:
+    comparison: Comparison
+    group: str
+    vs_group: str
+    finding: str
+    values: Floats
+    """The estimate, then its value in each draw."""
+    size: Size
+    has_interval: bool
+    is_contrast: bool
+    notes: list[str]
+    threshold: float | None = None
+    findings: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    above: int = 0
+    below: int = 0
+    """For a macro row, the number of its findings whose estimate is above, or below, 0."""
+
+    @property
+    def draws(self) -> Floats:
+        return self.values[1:]
+
+
+class RowMaker:
+    def __init__(self, plan: Plan, inputs: Inputs) -> None:
+        self.plan, self.inputs = plan, inputs
+        self._samples: dict[tuple[str, str, bool], Sample] = {}
+
+    def sample(self, analysis: str, dataset: str, independent: bool = False) -> Sample:
+        if (key := (analysis, dataset, independent)) not in self._samples:
+            self._samples[key] = Sample(self.plan, self.inputs, *key)
+        return self._samples[key]
+
+    def all_rows(self, comparison: Comparison) -> Iterator[Row]:
+        pairs = [("all", "")]
+        if grouping := comparison.grouping:
+            samples = [
+                self.sample(comparison.analysis, name) for _, name in signed(comparison.dataset, comparison.vs_dataset)
+            ]
+            reference = samples[0].reference(grouping) if comparison.gap and samples[0].groups[grouping] else ""
+            shared = [label for label in samples[0].groups[grouping] if label in samples[-1].groups[grouping]]
+            pairs = [(label, reference) for label in shared if label != reference and reference in ("", *shared)]
+        for group, vs_group in pairs:
+            yield from self.rows(comparison, group, vs_group)
+
+    def rows(self, comparison: Comparison, group: str, vs_group: str) -> list[Row]:
+        """The macro row, then one per finding."""
+        terms = []
+        for side in comparison.sides(self.plan):
+            sample = self.sample(comparison.analysis, side.dataset, independent=side.dataset != comparison.dataset)
+            for sign, label in signed(group, vs_group):
+                sample.require_group(comparison.grouping, label)
+                terms.append(Term(side.sign * sign, sample, (side.subset, label), side.model, side.prompt))
+        findings = [finding for finding in terms[0].sample.findings if finding in terms[-1].sample.findings]
+        rows = [_finding_row(comparison, group, vs_group, terms, finding) for finding in findings]
+        rows.insert(0, _macro_row(comparison, group, vs_group, terms, rows))
+        for row in rows:
+            _note_lost_draws(row)
+            row.notes += _conditions(comparison, terms)
+        return rows
+
+
+def _size(terms: list[Term], findings: tuple[str, ...], metric: str) -> Size:
+    sizes = [
+        sample.size(frozenset(term.selection for term in terms if term.sample is sample), findings, metric != "mean")
+        for sample in {term.sample for term in terms}
+    ]
+    return Size(*map(sum, zip(*sizes, strict=True)))
+
+
+def _place(term: Term) -> str:
+    names = [name for name in term.selection if name != "all"]
+    return " in " + ", ".join(
+        [*names, term.sample.dataset] if term.sample.analysis.vs_dataset else names or ["the cohort"]
+    )
+
+
+def _finding_row(comparison: Comparison, group: str, vs_group: str, terms: list[Term], finding: str) -> Row:
+    metric = comparison.metric
+    measured = [term.sample.measured(term.model, term.prompt)[finding] for term in terms]
+    parts = [each.values[term.selection][metric] for term, each in zip(terms, measured, strict=True)]
+    # Both sides are summed apart, so that equal sides cancel exactly.
+    plus, minus = (sum(part for term, part in zip(terms, parts, strict=True) if term.sign == sign) for sign in (1, -1))
+    values = np.asarray(plus - minus)
+    undefined = [
+        _why_undefined(term, finding, metric) for term, part in zip(terms, parts, strict=True) if np.isnan(part[0])
+    ]
+    sparse = [
+        f"no interval: {SPARSE}{_place(term)}"
+        for term in terms
+        if is_sparse(term.sample, term.selection, (finding,), metric)
+    ]
+    notes = [f"undefined: {undefined[0]}"] if undefined else sparse[:1]
+    row = Row(
+        comparison, group, vs_group, finding, values, _size(terms, (finding,), metric), not notes, len(terms) > 1, notes
+    )
+    if METRICS[metric].needs == "threshold" and len({(term.sample, term.model, term.prompt) for term in terms}) == 1:
+        row.threshold = measured[0].threshold
+    return row
+
+
+def _why_undefined(term: Term, finding: str, metric: str) -> str:
+    size, needs = term.sample.size(frozenset([term.selection]), (finding,)), METRICS[metric].needs
+    if needs == "probability" and not term.sample.plan.models[term.model].claims_probabilities:
+        return f"{term.model} does not claim probabilities"
+    if not size.n_positive or not size.n_negative_units:
+        return f"no {'negatives' if size.n_positive else 'positives'}{_place(term)}"
+    if needs != "threshold":
+        return "a probability is exactly 0 or 1, or the fit diverges"
+    if np.isnan(term.sample.measured(term.model, term.prompt)[finding].threshold or 0):
+        return "the split that thresholds are chosen on lacks a class"
+    return f"no item is called {'positive' if metric == 'precision' else 'negative'}{_place(term)}"
+
+
+def _why_ineligible(comparison: Comparison, terms: list[Term], row: Row) -> str | None:
+    rule = terms[0].sample.analysis.eligibility
+    if np.isnan(row.values[0]):
+        return row.notes[0].removeprefix("undefined: ")
+    if rule.scope == "all_groups" and comparison.grouping:
+        terms = [
+            term._replace(selection=(term.selection[0], label))
+            for term in terms
+            for label in term.sample.groups[comparison.grouping]
+        ]
+    for term in terms:
+        if reason := unmet_rule(term.sample, term.selection, row.finding, comparison.metric):
+            return reason + _place(term)
+    return None
+
+
+def _macro_row(comparison: Comparison, group: str, vs_group: str, terms: list[Term], rows: list[Row]) -> Row:
+    left_out = {row.finding: reason for row in rows if (reason := _why_ineligible(comparison, terms, row))}
+    used = [row for row in rows if row.finding not in left_out]
+    findings = tuple(row.finding for row in used)
+    for sample in (terms[0].sample, terms[-1].sample):
+        left_out |= {
+            name: f"only in {sample.dataset}" for name in sample.findings if name not in (*findings, *left_out)
+        }
+    values = np.full(terms[0].sample.plan.bootstrap.resamples + 1, np.nan)
+    notes = [f"{len(left_out)} of {len(left_out) + len(used)} findings left out"] if left_out else []
+    sparse = [term for term in terms if is_sparse(term.sample, term.selection, findings, comparison.metric)]
+    if not used:
+        notes = ["undefined: no finding is eligible"]
+    else:
+        # A finding that is undefined on either side of a draw is NaN here, and so leaves both.
+        stacked = np.array([row.values for row in used])
+        defined = ~np.isnan(stacked)
+        with np.errstate(invalid="ignore"):
+            values = np.where(defined, stacked, 0).sum(axis=0) / defined.sum(axis=0)
+        if partial := int((~defined.all(axis=0)).sum()):
+            notes.append(
+                f"a finding had one class or no value, and was left out, in {partial} of {len(values) - 1} draws"
+            )
+        if sparse:
+            notes.append(f"no interval: {SPARSE}{_place(sparse[0])}")
+        elif thin := sum(not row.has_interval for row in used):
+            notes.append(f"{thin} of its findings have {SPARSE}, so the interval may be too narrow")
+    size = _size(terms, findings, comparison.metric)
+    macro = Row(comparison, group, vs_group, "macro", values, size, bool(used) and not sparse, len(terms) > 1, notes)
+    macro.findings, macro.left_out = list(findings), left_out
+    macro.above, macro.below = (sum(bool(sign * row.values[0] > 0) for row in used) for sign in (1, -1))
+    return macro
+
+
+def _note_lost_draws(row: Row) -> None:
+    if not row.has_interval:
+        return
+    if lost := int(np.isnan(row.draws).sum()):
+        row.has_interval = lost < len(row.draws)
+        row.notes.append(f"one class or no value in {lost} of {len(row.draws)} draws, which are left out")
+    if row.has_interval and not row.is_contrast and np.nanmin(row.draws) == np.nanmax(row.draws):
+        row.notes.append("every draw gave this value, so the interval understates the uncertainty")
+
+
+def _conditions(comparison: Comparison, terms: list[Term]) -> list[str]:
+    """What holds for every row of the comparison."""
+    first, last = terms[0].sample, terms[-1].sample
+    notes, threshold = [], first.analysis.threshold
+    if threshold and METRICS[comparison.metric].needs == "threshold":
+        if threshold.rule != "fixed" and threshold.chosen_on == "evaluated":
+            notes.append("optimistic: threshold chosen on the evaluated split")
+        notes.append("threshold chosen again in each draw" if threshold.redraw else "conditional on the threshold")
+    if not (first.records.units_known and last.records.units_known):
+        notes.append("patients unknown: items were resampled, so the interval may be too narrow")
+    if first is not last and first.evaluated.items["id"].isin(last.evaluated.items["id"]).any():
+        notes.append("the two datasets share ids, but were resampled as independent")
+    return notes

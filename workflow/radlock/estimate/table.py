@@ -1,0 +1,73 @@
+"""The columns of the estimates and verdicts tables."""
+
+from typing import Any
+
+import pandas as pd
+
+from radlock.estimate.multiplicity import Adjusted
+from radlock.estimate.rows import Row
+from radlock.plan.metrics import METRICS
+from radlock.plan.overlap import training_overlap
+from radlock.plan.schema import Plan
+from radlock.stats import inference
+
+_TEXT, _NUMBER, _COUNT = "str", "float64", "Int64"
+VS = ["vs_model", "vs_prompt", "vs_group", "vs_subset", "vs_dataset"]
+COORDINATES = ["analysis", "dataset", "subset", "model", "prompt", "finding", "group", *VS, "metric"]
+ESTIMATES = {
+    **dict.fromkeys(COORDINATES, _TEXT),
+    **dict.fromkeys(["estimate", "low", "high", "level", "p"], _NUMBER),
+    **dict.fromkeys(["n", "n_positive", "n_units", "n_positive_units"], _COUNT),
+    **dict.fromkeys(["findings", "status", "note", "left_out", "flag", "adjustment"], _TEXT),
+    "family_size": _COUNT,
+    "p_adjusted": _NUMBER,
+    "wins": _COUNT,
+    "losses": _COUNT,
+    "threshold": _NUMBER,
+    "training_overlap": _TEXT,
+    "data": _TEXT,
+}
+VERDICTS = {
+    **dict.fromkeys(["hypothesis", "version", "claim", "verdict"], _TEXT),
+    "borderline": "bool",
+    **ESTIMATES,
+}
+SEPARATOR = "; "
+
+
+def describe(plan: Plan, row: Row, adjusted: Adjusted) -> dict[str, Any]:
+    comparison = row.comparison
+    fields: dict[str, Any] = vars(comparison) | row.size._asdict()
+    sides = {(side.model, side.dataset) for side in comparison.sides(plan)}
+    overlaps = {training_overlap(plan, *side) for side in sides}
+    simulated = any(plan.models[model].generated or plan.datasets[dataset].generated for model, dataset in sides)
+    fields |= {
+        "finding": row.finding,
+        "group": row.group,
+        "vs_group": row.vs_group,
+        "estimate": row.values[0],
+        "findings": SEPARATOR.join(row.findings),
+        "left_out": SEPARATOR.join(f"{finding}: {reason}" for finding, reason in row.left_out.items()),
+        "note": SEPARATOR.join(row.notes),
+        "threshold": row.threshold,
+        "training_overlap": next(answer for answer in ("yes", "unknown", "none declared") if answer in overlaps),
+        "data": "simulated" if simulated else "real",
+        "status": "exploratory",
+    }
+    if row.has_interval:
+        fields["low"], fields["high"] = inference.interval(row.draws, adjusted.tail)
+        fields |= {"level": adjusted.level, "p": inference.p_value(row.draws) if row.is_contrast else None}
+        fields |= {
+            "adjustment": adjusted.method,
+            "family_size": adjusted.family_size,
+            "p_adjusted": adjusted.p_adjusted,
+        }
+    if row.is_contrast and row.findings and (better := METRICS[comparison.metric].better):
+        fields["wins"], fields["losses"] = (row.above, row.below)[::better]
+    return fields
+
+
+def as_frame(rows: list[dict[str, Any]], columns: dict[str, str]) -> pd.DataFrame:
+    empty = {_TEXT: "", "bool": False}
+    values = {name: [row.get(name, empty.get(dtype)) for row in rows] for name, dtype in columns.items()}
+    return pd.DataFrame({name: pd.Series(values[name], dtype=dtype) for name, dtype in columns.items()})

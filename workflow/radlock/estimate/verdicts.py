@@ -1,0 +1,103 @@
+"""A verdict for each hypothesis."""
+
+from dataclasses import dataclass
+
+from radlock.core.errors import RadlockError, suggest
+from radlock.estimate.multiplicity import Adjusted, adjust
+from radlock.estimate.rows import Row, RowMaker
+from radlock.plan.analyses import Hypothesis
+from radlock.plan.comparisons import comparison_of
+from radlock.stats import inference
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    row: Row
+    adjusted: Adjusted
+    p: float | None
+    verdict: str | None
+    borderline: bool
+
+
+def hypothesis_row(maker: RowMaker, name: str) -> Row:
+    hypothesis = maker.plan.hypotheses[name]
+    contrast = hypothesis.contrast
+    rows = {
+        row.finding: row
+        for row in maker.rows(comparison_of(maker.plan, hypothesis), contrast.group, contrast.vs_group or "")
+    }
+    if hypothesis.finding not in rows:
+        raise RadlockError(
+            f"Hypothesis {name}: the data have no finding '{hypothesis.finding}'. {suggest(hypothesis.finding, rows)}"
+        )
+    return rows[hypothesis.finding]
+
+
+def judge_family(maker: RowMaker, names: list[str]) -> list[Verdict]:
+    plan = maker.plan
+    hypotheses, rows = [plan.hypotheses[name] for name in names], [hypothesis_row(maker, name) for name in names]
+    p_values = [
+        _p_value(hypothesis, row) if row.has_interval else 1.0 for hypothesis, row in zip(hypotheses, rows, strict=True)
+    ]
+    method = plan.families.get(hypotheses[0].family or "", "")
+    adjusted = adjust(
+        method, [each.tail for each in hypotheses], [row.draws if row.has_interval else None for row in rows], p_values
+    )
+    tails = _holm_tails(hypotheses, p_values) if method == "holm" else [each.tail for each in adjusted]
+    verdicts = []
+    for name, hypothesis, row, p, shown, tail in zip(names, hypotheses, rows, p_values, adjusted, tails, strict=True):
+        if not row.has_interval:
+            verdicts.append(Verdict(name, row, shown, None, None, False))
+            continue
+        error = inference.monte_carlo_error(tail, len(row.draws))
+        verdict, *nearby = (_decide(hypothesis, row, max(tail + shift, 0)) for shift in (0, -error, error))
+        if verdict != _decide(hypothesis, row, shown.tail):
+            row.notes.append("Holm's step-down decides the verdict; the interval shown is Bonferroni's, and is wider")
+        verdicts.append(Verdict(name, row, shown, p, verdict, any(other != verdict for other in nearby)))
+    return verdicts
+
+
+def _holm_tails(hypotheses: list[Hypothesis], p_values: list[float]) -> list[float]:
+    """Each rejection leaves one fewer to share alpha with."""
+    tails, sharing = [0.0] * len(hypotheses), len(hypotheses)
+    for index in sorted(range(len(hypotheses)), key=p_values.__getitem__):
+        tails[index] = hypotheses[index].tail / sharing
+        sharing -= p_values[index] <= hypotheses[index].alpha / sharing
+    return tails
+
+
+def _p_value(hypothesis: Hypothesis, row: Row) -> float:
+    null, margin, draws = hypothesis.against or 0.0, hypothesis.margin or 0.0, row.draws
+    if not hypothesis.one_sided:
+        return inference.p_value(draws, null)
+    too_low, too_high = int((draws <= null - margin).sum()), int((draws >= null + margin).sum())
+    if hypothesis.test == "equivalence":
+        return inference.tail_share(max(too_low, too_high), draws)
+    return inference.tail_share(too_low if hypothesis.direction == "higher" else too_high, draws)
+
+
+def _decide(hypothesis: Hypothesis, row: Row, tail: float) -> str:
+    null, margin = hypothesis.against or 0.0, hypothesis.margin or 0.0
+    low, high = inference.interval(row.draws, tail)
+    estimate, wins, losses = row.values[0], row.above, row.below
+    if hypothesis.direction == "lower":
+        estimate, low, high, null, wins, losses = -estimate, -high, -low, -null, losses, wins
+    if hypothesis.test == "consistency":
+        return (
+            "consistent"
+            if estimate > 0 and wins > losses
+            else "inconsistent"
+            if estimate < 0 and high < 0
+            else "inconclusive"
+        )
+    if hypothesis.test == "equivalence":
+        supported, contradicted = (
+            null - margin < low and high < null + margin,
+            high < null - margin or low > null + margin,
+        )
+    elif hypothesis.direction == "either":
+        supported, contradicted = low > null or high < null, False
+    else:
+        supported, contradicted = low > null - margin, high < null - margin
+    return "supported" if supported else "contradicted" if contradicted else "inconclusive"

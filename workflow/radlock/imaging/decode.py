@@ -1,0 +1,55 @@
+"""Decode an image to 8-bit grey or RGB. A file that will not decode is an error, never a blank picture."""
+
+import hashlib
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from radlock.core.errors import RadlockError
+
+MAX_PIXELS = 150_000_000
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
+class UndecodableError(Exception):
+    """Why the bytes are not a usable image."""
+
+
+def decode(content: bytes) -> Image.Image:
+    try:
+        image = Image.open(io.BytesIO(content))
+        if image.width * image.height > MAX_PIXELS:
+            raise UndecodableError(f"it has over {MAX_PIXELS:,} pixels")
+        if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
+            raise UndecodableError("it holds several frames")
+        image.load()
+    except Image.UnidentifiedImageError:
+        raise UndecodableError("it is not a PNG, JPEG or TIFF image") from None
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise UndecodableError(str(error)) from None
+    if image.mode.startswith("I;16"):
+        # Pillow's own conversion clips at 255, which leaves a white picture.
+        return Image.fromarray(((np.asarray(image).astype(np.uint32) + 128) // 257).astype(np.uint8))
+    if image.mode in {"I", "F"}:
+        raise UndecodableError("its 32-bit pixels have no defined range")
+    return image if image.mode in {"L", "RGB"} else image.convert("L" if image.mode in {"1", "LA"} else "RGB")
+
+
+def read_pinned(path: Path, sha256: str) -> bytes:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise RadlockError(f"{path}: cannot be read: {error.strerror}.") from None
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise RadlockError(
+            f"{path}: no longer matches its pinned hash {sha256}. Restore it, or delete it if it is cached."
+        )
+    return content
+
+
+def undecodable(path: Path, error: UndecodableError) -> RadlockError:
+    return RadlockError(
+        f"{path}: will not decode: {error}. Mend the file, or count it as an exclusion with 'bad_images: exclude'."
+    )

@@ -1,0 +1,94 @@
+"""Runs one job of the workflow: `python -m radlock.job FOLDER/log.txt THREADS`."""
+
+import os
+import platform
+import sys
+import time
+import traceback
+from importlib import import_module, metadata
+from pathlib import Path
+
+from radlock.core.config import ENVIRONMENT_VARIABLE, Config
+from radlock.core.errors import RadlockError
+from radlock.core.files import TEMPORARY_PREFIX, read_json, visible_files, write_json, write_text
+from radlock.core.hashing import file_hash
+from radlock.core.job import DONE, ERROR, LOG, ORDER, RECEIPT, Job
+
+_PACKAGES = {
+    **{
+        name: name
+        for name in (
+            "numpy",
+            "pandas",
+            "pyarrow",
+            "numba",
+            "matplotlib",
+            "torch",
+            "torchvision",
+            "transformers",
+            "timm",
+        )
+    },
+    "PIL": "pillow",
+    "open_clip": "open_clip_torch",
+}
+
+
+def execute(job: Job) -> None:
+    started, saved = time.monotonic(), read_json(job.folder / ORDER)
+    for leftover in [job.folder / RECEIPT, job.folder / ERROR, *job.folder.glob(f"{TEMPORARY_PREFIX}*")]:
+        leftover.unlink(missing_ok=True)
+    for folder in {folder for folders in job.inputs.values() for folder in folders}:
+        _require_unedited(folder)
+    import_module(saved["module"]).run(job)
+    written = [path for path in visible_files(job.folder) if path.parent != job.folder or path.name not in {LOG, DONE}]
+    receipt = {
+        "stage": job.stage,
+        "name": job.name,
+        "code": saved["code"],
+        "inputs": sorted({folder.as_posix() for folders in job.inputs.values() for folder in folders}),
+        "files": {path.relative_to(job.folder).as_posix(): file_hash(path) for path in written},
+        "published": {path.as_posix(): file_hash(path) for path in job.published},
+        "cached": sorted(job.cached),
+        "python": platform.python_version(),
+        "packages": {name: metadata.version(name) for module, name in _PACKAGES.items() if module in sys.modules},
+        "seconds": round(time.monotonic() - started, 2),
+        **job.facts,
+    }
+    write_json(job.folder / RECEIPT, receipt)
+    write_text(job.folder / DONE, "")
+
+
+def _require_unedited(folder: Path) -> None:
+    for name, sha256 in read_json(folder / RECEIPT)["files"].items():
+        if file_hash(folder / name) != sha256:
+            raise RadlockError(f"{folder / name}: was changed after its job wrote it. Delete it and run again.")
+
+
+def main() -> int:
+    config = Config.model_validate_json(os.environ[ENVIRONMENT_VARIABLE])
+    job = Job.load(Path(sys.argv[1]).parent, config, int(sys.argv[2]))
+    try:
+        execute(job)
+    except RadlockError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename or job.folder}: {error.strerror or error}"
+    except ModuleNotFoundError as error:
+        message = f"The package '{error.name}' is missing. Add --use-conda, or run: pip install -e '.[models]'"
+    except Exception:
+        job.say(traceback.format_exc())
+        return 1
+    else:
+        return 0
+    try:
+        # The workflow prints this last, below Snakemake's own account of the failure.
+        (job.folder / ERROR).write_text(message, encoding="utf-8")
+        (job.folder / LOG).write_text(message, encoding="utf-8")
+    except OSError:
+        print(message, file=sys.stderr)
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Finding, unpacking or downloading each item's image, and hashing it."""

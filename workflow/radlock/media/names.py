@@ -1,0 +1,24 @@
+"""Matching the file names in a table with the paths in a folder or an archive."""
+
+import zlib
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+
+def normal(name: str) -> str:
+    return PurePosixPath(name.replace("\\", "/")).as_posix()
+
+
+class Wanted:
+    """A path answers to a name that is the whole of it or its end: `images_003/images/a.png` to `a.png`."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = {normal(name) for name in names}
+
+    def answering(self, path: str) -> list[str]:
+        parts = normal(path).split("/")
+        return [name for start in range(len(parts)) if (name := "/".join(parts[start:])) in self.names]
+
+
+def shard_of(item_id: str, shards: int) -> int:
+    return zlib.crc32(item_id.encode()) % shards

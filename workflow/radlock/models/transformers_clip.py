@@ -1,0 +1,66 @@
+"""CLIP and SigLIP in the transformers layout."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from PIL import Image
+
+from radlock.core.errors import RadlockError, some
+from radlock.models.tiny import character_tokenizer, save_tiny, tiny_model
+from radlock.plan.models import DualEncoder, Transformers
+
+
+class TransformersEncoder:
+    def __init__(self, folder: Path) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        options = {"local_files_only": True, "trust_remote_code": False}
+        try:
+            config = transformers.AutoConfig.from_pretrained(folder, **options)
+            if config.model_type not in {"clip", "siglip"}:
+                raise RadlockError(f"{folder}: holds a '{config.model_type}' model; this kind loads CLIP and SigLIP.")
+            self.network, report = transformers.AutoModel.from_pretrained(
+                folder, dtype=torch.float32, output_loading_info=True, **options
+            )
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
+            self.processor = transformers.AutoImageProcessor.from_pretrained(folder, **options)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise RadlockError(f"{folder}: transformers cannot load it: {str(error).splitlines()[0]}") from None
+        # transformers fills in what is missing with random numbers, and only warns.
+        for problem in ("missing_keys", "unexpected_keys", "mismatched_keys"):
+            if report[problem]:
+                raise RadlockError(
+                    f"{folder}: the checkpoint has {problem.replace('_', ' ')}: {some(sorted(report[problem]))}."
+                )
+        # Without its files a tokenizer still loads, and reads every word as unknown.
+        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
+            raise RadlockError(f"{folder}: the tokenizer's files are missing.")
+        self.logit_scale = float(self.network.logit_scale.detach().exp())
+        self.context = config.text_config.max_position_embeddings
+        # SigLIP reads its last position, and was trained with full padding and no mask.
+        self.padding = "max_length" if config.model_type == "siglip" else False
+
+    def prepare(self, image: Image.Image) -> torch.Tensor:
+        return self.processor(images=image.convert("RGB"), return_tensors="pt")["pixel_values"][0]
+
+    def embed_images(self, batch: torch.Tensor) -> torch.Tensor:
+        return self.network.get_image_features(pixel_values=batch).pooler_output
+
+    def embed_text(self, text: str) -> torch.Tensor:
+        ids = self.tokenizer([text], padding=self.padding, max_length=self.context, truncation=False)["input_ids"]
+        if len(ids[0]) > self.context:
+            raise RadlockError(f"The prompt '{text}' has {len(ids[0])} tokens; the model reads {self.context}.")
+        return self.network.get_text_features(input_ids=torch.tensor(ids, device=self.network.device)).pooler_output[0]
+
+
+def load(spec: DualEncoder, files: dict[str, Path]) -> TransformersEncoder:
+    return TransformersEncoder(files["weights"])
+
+
+def simulate(spec: Transformers, files: dict[str, Path], seed: int, datasets: Any) -> None:
+    torch.manual_seed(seed)
+    family = "siglip" if "siglip" in spec.weights.address.lower() else "clip"
+    tokenizer = character_tokenizer()
+    save_tiny(files["weights"], tiny_model(family, tokenizer, context=256), tokenizer)

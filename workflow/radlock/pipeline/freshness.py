@@ -1,0 +1,47 @@
+"""What Snakemake cannot see for itself: missing cache entries, and published files that another plan wrote."""
+
+import uuid
+from pathlib import Path
+
+from radlock.core.files import read_json, write_json, write_text
+from radlock.core.hashing import file_hash
+from radlock.core.job import ORDER, RECEIPT
+from radlock.pipeline.node import Node
+from radlock.pipeline.run import Run
+
+PUBLISHING = ("tables", "report")
+
+
+def trigger(run: Run, stage: str) -> Path:
+    """Published files have no key in their paths. This input of theirs changes whenever they are out of date."""
+    return run.config.work / stage / "trigger"
+
+
+def refresh(run: Run) -> None:
+    """Write each job's order, and withdraw the outputs that can no longer be relied on. No result is deleted."""
+    broken: set[Node] = set()
+    for node in run.graph.nodes:
+        if not (node.folder / ORDER).exists() or read_json(node.folder / ORDER) != node.saved():
+            write_json(node.folder / ORDER, node.saved())
+        receipt = read_json(node.folder / RECEIPT) if (node.folder / RECEIPT).exists() else None
+        if (
+            receipt is None
+            or not broken.isdisjoint(node.upstream)
+            or not _is_whole(node, receipt["files"], receipt["published"])
+        ):
+            broken.add(node)
+        if (
+            receipt is None
+            or node in broken
+            or not all((run.config.store / entry).exists() for entry in receipt["cached"])
+        ):
+            node.done.unlink(missing_ok=True)
+        if node.stage in PUBLISHING and (node in broken or not trigger(run, node.stage).exists()):
+            write_text(trigger(run, node.stage), uuid.uuid4().hex)
+
+
+def _is_whole(node: Node, files: dict[str, str], published: dict[str, str]) -> bool:
+    present = all((node.folder / name).exists() for name in files)
+    return present and all(
+        Path(name).is_file() and file_hash(Path(name)) == sha256 for name, sha256 in published.items()
+    )

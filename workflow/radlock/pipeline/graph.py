@@ -1,0 +1,188 @@
+"""The jobs that a plan needs, up to its scores: a pure function of the plan and the config."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from radlock.core.code import code_digest
+from radlock.core.config import Config
+from radlock.core.hashing import short_digest
+from radlock.pipeline.node import Node
+from radlock.pipeline.rehearsal import findings_to_simulate, values_to_simulate
+from radlock.plan.kinds import Kind
+from radlock.plan.models import DualEncoder
+from radlock.plan.schema import Plan
+from radlock.plan.sources import File, Images, Weights
+
+Sources = Mapping[str, File | Weights]
+# Two archives exercise all that twelve would, and each costs a job per model.
+_REHEARSED_ARCHIVES = 2
+
+
+@cache
+def _code(modules: tuple[str, ...], with_plan: bool) -> str:
+    # Before the estimates, the plan's code acts only through each job's order, which the key covers.
+    return code_digest(modules, skip=() if with_plan else ("radlock.plan",))
+
+
+class Graph:
+    def __init__(self, plan: Plan, config: Config) -> None:
+        self.plan, self.config = plan, config
+        self.nodes: list[Node] = []
+        """Each after those that it needs."""
+        self.tables: dict[str, Node] = {}
+        self.items: dict[str, Node] = {}
+        self.media: dict[str, list[Node]] = {}
+        self.cohorts: dict[str, Node] = {}
+        self.models: dict[str, Node] = {}
+        self.scores: dict[tuple[str, str], Node] = {}
+        prompts: dict[tuple[str, str], set[str]] = {}
+        for analysis in plan.analyses.values():
+            for model in analysis.models:
+                for dataset in analysis.datasets:
+                    prompts.setdefault((model, dataset), set()).update(plan.prompts_of(model, analysis))
+        for dataset in sorted({dataset for _, dataset in prompts}):
+            self._add_dataset(dataset)
+        for model in sorted({model for model, _ in prompts}):
+            self._add_model(model, sorted(dataset for name, dataset in prompts if name == model))
+        for (model, dataset), names in sorted(prompts.items()):
+            self.scores[model, dataset] = self._add_scores(model, dataset, sorted(names))
+
+    def add(
+        self,
+        stage: str,
+        name: str,
+        module: str,
+        order: dict[str, Any],
+        kind: Kind | None = None,
+        with_plan: bool = False,
+        **links: Any,
+    ) -> Node:
+        modules = (f"radlock.{module}", *([kind.implementation] if kind else []))
+        self.nodes.append(Node(self.config.work, stage, name, modules[0], _code(modules, with_plan), order, **links))
+        return self.nodes[-1]
+
+    def _simulates(self, kind: Kind) -> bool:
+        return kind.generated or self.config.rehearse
+
+    def _fetch(self, name: str, sources: Sources, simulation: list[Node]) -> Node:
+        """A simulation's files take the sources' places here, so that no later job can tell."""
+        if simulation:
+            sources = {role: type(source)(path=_simulated_name(role, source)) for role, source in sources.items()}
+        order = {
+            key: {role: source.plain() for role, source in sources.items() if isinstance(source, kind)}
+            for key, kind in (("files", File), ("folders", Weights))
+        }
+        return self.add("fetch", name, "fetch.stage", order, needs={"simulation": simulation})
+
+    def _add_dataset(self, name: str) -> None:
+        spec, images = self.plan.datasets[name], self.plan.datasets[name].media()
+        archives = {f"archive{index}": file for index, file in enumerate(images.archives or [])} if images else {}
+        simulation = []
+        if self._simulates(spec):
+            archives = dict(list(archives.items())[:_REHEARSED_ARCHIVES])
+            files = {role: _simulated_name(role, file) for role, file in (spec.tables() | archives).items()}
+            order: dict[str, Any] = {"dataset": spec.settings(), "files": files | {"images": "images/images"}}
+            if not spec.generated:
+                order["findings"], order["values"] = (
+                    findings_to_simulate(self.plan, name),
+                    values_to_simulate(self.plan, name),
+                )
+                order["seed"] = _seed(name)
+            simulation = [self.add("simulate", f"dataset.{name}", "generate.datasets", order, spec)]
+            images = images and (images if archives else Images(path="images/images"))
+        self.tables[name] = self._fetch(f"dataset.{name}", spec.tables(), simulation)
+        settings = {key: value for key, value in spec.settings().items() if key not in {"images", "bad_images"}}
+        self.items[name] = self.add(
+            "items", name, "datasets.stage", {"dataset": settings}, spec, needs={"sources": [self.tables[name]]}
+        )
+        self.media[name] = self._add_media(name, images, archives, simulation) if images else []
+        order = {"exclude_bad": spec.bad_images == "exclude", "held_out": spec.held_out}
+        needs = {"items": [self.items[name]], "media": self.media[name]}
+        self.cohorts[name] = self.add("cohort", name, "cohort.stage", order, needs=needs)
+
+    def _add_media(self, name: str, images: Images, archives: dict[str, File], simulation: list[Node]) -> list[Node]:
+        common = {"exclude_bad": self.plan.datasets[name].bad_images == "exclude"}
+        shards: list[tuple[dict[str, Any], dict[str, list[Node]]]] = []
+        for role, file in archives.items():
+            fetch = self._fetch(f"dataset.{name}.{role}", {role: file}, simulation)
+            shards.append(({"from": "archive", "shard": 0, "shards": 1}, {"sources": [fetch]}))
+        if not archives:
+            place = {"from": "folder", "path": images.path, "sha256": images.sha256}
+            needs = {"simulation": simulation}
+            if images.checksums:
+                place = {"from": "url", "url": images.url}
+                needs = {"sources": [self._fetch(f"dataset.{name}.checksums", {"checksums": images.checksums}, [])]}
+            shards = [
+                ({**place, "shard": shard, "shards": self.config.shards}, needs) for shard in range(self.config.shards)
+            ]
+        return [
+            self.add(
+                "media", f"{name}.{index}", "media.stage", common | order, needs={"items": [self.items[name]], **needs}
+            )
+            for index, (order, needs) in enumerate(shards)
+        ]
+
+    def _add_model(self, name: str, datasets: list[str]) -> None:
+        spec, simulation = self.plan.models[name], []
+        if self._simulates(spec):
+            files = {role: _simulated_name(role, source) for role, source in spec.sources().items()}
+            order = {"model": spec.settings(), "files": files, "seed": _seed(name)}
+            needs = {} if spec.takes_prompts else {dataset: [self.items[dataset]] for dataset in datasets}
+            environment = "models" if spec.takes_prompts else "stats"
+            simulation = [
+                self.add(
+                    "simulate", f"model.{name}", "generate.models", order, spec, needs=needs, environment=environment
+                )
+            ]
+        # A file of predictions for a dataset that no analysis uses is not needed.
+        unused = {f"file.{dataset}" for dataset in self.plan.datasets if dataset not in datasets}
+        sources = {role: source for role, source in spec.sources().items() if role not in unused}
+        self.models[name] = self._fetch(f"model.{name}", sources, simulation)
+
+    def _add_scores(self, model: str, dataset: str, prompts: list[str]) -> Node:
+        spec, name = self.plan.models[model], f"{model}.{dataset}"
+        needs = {"model": [self.models[model]], "items": [self.items[dataset]]}
+        if not isinstance(spec, DualEncoder):
+            return self.add(
+                "score", name, "score.direct", {"model": spec.settings(), "dataset": dataset}, spec, needs=needs
+            )
+
+        def encoding(module: str, unrelated: set[str]) -> dict[str, Any]:
+            """The cache knows the weights by their hashes, wherever they came from."""
+            return {
+                "model": {key: value for key, value in spec.settings().items() if key not in unrelated},
+                "encoder": {
+                    key: value for key, value in spec.identity().items() if key not in {*unrelated, *spec.sources()}
+                },
+                "code": _code((f"radlock.{module}", spec.implementation), False),
+            }
+
+        order = encoding("embed.images", {"logit_scale"})
+        embeddings = [
+            self.add(
+                "embed",
+                f"{model}.{media.name}",
+                "embed.images",
+                order,
+                spec,
+                needs={"model": needs["model"], "media": [media]},
+            )
+            for media in self.media[dataset]
+        ]
+        order = encoding("embed.texts", {"logit_scale", "precision"})
+        order |= {
+            "prompts": {prompt: self.plan.prompts[prompt].plain() for prompt in prompts},
+            "wording": self.plan.wording,
+        }
+        texts = self.add("texts", name, "embed.texts", order, spec, needs=needs)
+        needs = {"embeddings": embeddings, "texts": [texts]}
+        return self.add("score", name, "score.zero_shot", {"logit_scale": spec.logit_scale}, needs=needs)
+
+
+def _simulated_name(role: str, source: File | Weights) -> str:
+    return f"{role}/{source.file_name if isinstance(source, File) else role}"
+
+
+def _seed(name: str) -> int:
+    return int(short_digest(name)[:8], 16)

@@ -1,0 +1,22 @@
+"""What this machine has."""
+
+import math
+import os
+import platform
+from pathlib import Path
+
+
+def usable_cores() -> int:
+    """The cores that this process may really use, whatever --cores says."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return max(1, min(cores, math.ceil(int(quota) / int(period))))
+    except (OSError, ValueError):
+        return cores
+
+
+def environment_file(envs: Path, name: str) -> Path:
+    """The fully locked file where there is one for this platform, else the one that pins direct dependencies."""
+    is_locked = (platform.system(), platform.machine()) == ("Linux", "x86_64")
+    return envs / "linux-64" / f"{name}.yaml" if is_locked else envs / f"{name}.yaml"

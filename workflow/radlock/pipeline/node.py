@@ -1,0 +1,53 @@
+"""One job in the graph. Its key is in its path, so a changed job is simply a job whose output does not exist."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from radlock.core.hashing import short_digest
+from radlock.core.job import DONE
+
+
+@dataclass(eq=False)
+class Node:
+    work: Path
+    stage: str
+    name: str
+    module: str
+    """Whose `run(job)` does the work."""
+    code: str
+    order: dict[str, Any]
+    needs: dict[str, list["Node"]] = field(default_factory=dict)
+    """Jobs that must be complete, their cache entries included."""
+    reads: dict[str, list["Node"]] = field(default_factory=dict)
+    """Ancestors of which only the folder is read, so that an emptied cache need not be filled again."""
+    environment: str = "stats"
+
+    @cached_property
+    def upstream(self) -> list["Node"]:
+        return list(dict.fromkeys(node for nodes in self.needs.values() for node in nodes))
+
+    @cached_property
+    def key(self) -> str:
+        inputs = {role: [[node.name, node.key] for node in nodes] for role, nodes in (self.needs | self.reads).items()}
+        return short_digest([self.module, self.code, self.order, inputs])
+
+    @property
+    def folder(self) -> Path:
+        return self.work / self.stage / self.name / self.key
+
+    @property
+    def done(self) -> Path:
+        return self.folder / DONE
+
+    def saved(self) -> dict[str, Any]:
+        inputs = {role: [node.folder.as_posix() for node in nodes] for role, nodes in (self.needs | self.reads).items()}
+        return {
+            "stage": self.stage,
+            "name": self.name,
+            "module": self.module,
+            "code": self.code,
+            "inputs": inputs,
+            "order": self.order,
+        }

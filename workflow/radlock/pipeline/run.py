@@ -1,0 +1,54 @@
+"""One run of a study: the lock checked, and the whole graph of jobs."""
+
+from radlock.core.config import Config
+from radlock.core.errors import RadlockError
+from radlock.pipeline.graph import Graph
+from radlock.pipeline.node import Node
+from radlock.plan.study import Study
+from radlock.registration.records import code_of, read_chain, require_unchanged
+from radlock.registration.registry import addresses
+
+
+class Run:
+    def __init__(self, config: Config) -> None:
+        self.config, self.study = config, Study.find(config.study)
+        self.plan = self.study.read_plan()
+        if not config.rehearse:
+            self.plan = self.study.with_local_hashes(self.plan)
+        self.registered = not (config.rehearse or config.exploratory)
+        self.chain = read_chain(self.study) if self.registered else []
+        if self.chain:
+            require_unchanged(self.study, self.plan, self.chain)
+        self.graph = Graph(self.plan, config)
+        if self.chain or not self.registered:
+            self._add_outputs()
+
+    def nodes(self, stage: str) -> list[Node]:
+        found = [node for node in self.graph.nodes if node.stage == stage]
+        if not found and stage in {"estimate", "tables", "report"}:
+            name = self.study.name
+            raise RadlockError(
+                f"{self.study.plan_path} is not locked, so no estimate is computed.\n"
+                f"Lock it with: radlock lock {name}\n"
+                "Without a lock you can build the targets fetch, cohorts and embed, or add rehearse=true to --config.\n"
+                "exploratory=true gives real results, but is noted in the ledger: a later lock then counts as post hoc."
+            )
+        return found
+
+    def _add_outputs(self) -> None:
+        graph, name = self.graph, self.study.name
+        common = {"plan": self.plan.canonical(), "rehearsal": self.config.rehearse}
+        needs = {f"cohort/{dataset}": [node] for dataset, node in graph.cohorts.items()}
+        needs |= {f"scores/{model}/{dataset}": [node] for (model, dataset), node in graph.scores.items()}
+        reads = {f"tables/{dataset}": [node] for dataset, node in graph.tables.items()}
+        reads |= {f"model/{model}": [node] for model, node in graph.models.items()}
+        chain = [record.model_dump() for record in self.chain]
+        order = common | {"scored": [list(pair) for pair in graph.scores], "chain": chain}
+        estimate = graph.add("estimate", name, "estimate.stage", order, with_plan=True, needs=needs, reads=reads)
+        common["exploratory"] = not self.registered
+        tables = graph.add(
+            "tables", name, "report.tables_stage", common, with_plan=True, needs={"estimate": [estimate]}
+        )
+        order = common | {"chain": chain, "registry": addresses(self.study, self.chain), "library": code_of(self.plan)}
+        links = {"needs": {"estimate": [estimate], "tables": [tables]}, "reads": {"all": list(graph.nodes)}}
+        graph.add("report", name, "report.report_stage", order, None, True, **links)

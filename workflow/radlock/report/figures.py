@@ -1,0 +1,64 @@
+"""Which figures an analysis gets."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from radlock.plan.metrics import METRICS
+from radlock.report.forest import MAX_SERIES, Forest
+from radlock.report.view import View, finding_name, minus, title
+
+
+def analysis_figures(view: View, name: str) -> list[Forest]:
+    analysis = view.plan.analyses[name]
+    metric, subset, models = analysis.metrics[0], analysis.subsets[0], analysis.models[:MAX_SERIES]
+    labels = {model: view.model(model, *analysis.datasets) for model in models}
+    if len(set(labels.values())) < len(labels):
+        labels = {model: f"{label} ({model})" for model, label in labels.items()}
+    prompted = any(view.plan.models[model].takes_prompts for model in models)
+    first_prompt = ["", *analysis.prompts[:1]]
+    shown = f" Prompt {analysis.prompts[0]}." if prompted else ""
+    ending = f" Subset {subset}." * (subset != "all") + f" The first {MAX_SERIES} models." * (models != analysis.models)
+    ending += " Lines are the intervals of the tables; a hollow marker has none."
+
+    def forest(kind: str, caption: str, rows: pd.DataFrame, row_name: Callable[[Any], str]) -> Forest:
+        points, guides = [], {}
+        for row in rows[(rows["subset"] == subset) & rows["model"].isin(models)].itertuples():
+            measure = (
+                title(row.metric)
+                if kind == "findings"
+                else f"{'Gap in macro' if row.vs_group else 'Macro'} {METRICS[row.metric].title}"
+            )
+            panel = measure + (f" on {view.dataset(row.dataset)}" if analysis.vs_dataset else "")
+            points.append((panel, row_name(row), labels[row.model], row.estimate, row.low, row.high))
+            if row.vs_group or row.metric == "auroc":
+                guides[panel] = 0 if row.vs_group else 0.5
+        frame = pd.DataFrame(points, columns=["panel", "row", "series", "estimate", "low", "high"])
+        return Forest(
+            f"{name}_{kind}",
+            caption + ending,
+            frame,
+            guides,
+            {label: index for index, label in enumerate(labels.values())},
+        )
+
+    levels = view.rows(name, metric=metric, group="all")
+    findings = levels[levels["prompt"].isin(first_prompt)].sort_values(
+        "finding", key=lambda each: each == "macro", kind="stable"
+    )
+    gaps = view.rows(name, "vs_group", finding="macro")
+    gaps = gaps[gaps["prompt"].isin(first_prompt) & gaps["metric"].isin([metric, "fnr"])]
+    figures = [
+        forest("findings", f"{title(metric)} by finding.{shown}", findings, lambda row: finding_name(row.finding)),
+        forest("gaps", f"Gaps between groups.{shown}", gaps, lambda row: minus(row.group, row.vs_group)),
+    ]
+    if prompted:
+        rows = levels[levels["finding"] == "macro"].sort_values("prompt", key=lambda each: each == "", kind="stable")
+        caption = f"Macro {METRICS[metric].title} by prompt and model."
+        figures.append(forest("prompts", caption, rows, lambda row: _prompt_name(view, row.prompt)))
+    return [figure for figure in figures if len(figure.points)]
+
+
+def _prompt_name(view: View, name: str) -> str:
+    return f"{name}: {view.plan.prompts[name].positive[0]:.60}" if name else "Takes no prompt"

@@ -1,0 +1,49 @@
+"""`numbers.tex`: a LaTeX macro for each headline number, so that a paper retypes none."""
+
+import re
+from collections import Counter
+
+import pandas as pd
+
+from radlock.estimate.table import VS
+from radlock.report.table import latex_text
+from radlock.report.view import View, is_contrast, number
+
+_DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
+_WORDS = {"<=": " to ", "<": " to ", ">": " over ", "-": " "}
+
+
+def macro_name(*parts: str) -> str:
+    """LaTeX's names have only letters."""
+    text = re.sub(r"<=|[<>-]", lambda match: _WORDS[match[0]], " ".join(parts))
+    text = re.sub(r"[0-9]", lambda match: f" {_DIGITS[int(match[0])]} ", text)
+    return "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z]+", text))
+
+
+def numbers_tex(view: View) -> str:
+    named = []
+    verdicts, estimates = view.results.verdicts, view.results.estimates
+    for row in verdicts[verdicts["version"] == "current"].itertuples():
+        named.append((["hypothesis", row.hypothesis], row))
+    for row in estimates[estimates["finding"] == "macro"].itertuples():
+        own = [
+            row.dataset if view.plan.analyses[row.analysis].vs_dataset else "",
+            row.model,
+            row.prompt,
+            row.subset,
+            row.group,
+        ]
+        subtracted = [f"minus {getattr(row, column)}" for column in VS if getattr(row, column)]
+        named.append(([row.analysis, row.metric, *(part for part in own if part not in {"", "all"}), *subtracted], row))
+    mark = r"\textsuperscript{simulated}" if view.simulated else ""
+    lines = [f"% {view.notice}"] if view.notice else []
+    used: Counter[str] = Counter()
+    for parts, row in named:
+        name = macro_name(*parts)
+        used[name] += 1
+        name += macro_name("Variant", str(used[name])) if used[name] > 1 else ""
+        lines.append(f"% {' '.join(' '.join(parts).split())} ({row.status})")
+        for suffix, value in (("", row.estimate), ("Low", row.low), ("High", row.high)):
+            text = "undefined" if pd.isna(value) else number(value, is_contrast(row) and not suffix)
+            lines.append(rf"\newcommand{{\{name}{suffix}}}{{{latex_text(text)}{mark}}}")
+    return "\n".join(lines) + "\n"

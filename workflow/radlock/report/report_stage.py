@@ -1,0 +1,65 @@
+"""The report job: the figures, the page, and the provenance that ties every output to its inputs."""
+
+from pathlib import Path
+from typing import Any
+
+from radlock.core.files import read_json, write_json
+from radlock.core.hashing import file_hash
+from radlock.core.job import RECEIPT, Job
+from radlock.fetch.fetched import SOURCES
+from radlock.registration.deviations import code_deviations, plan_deviations
+from radlock.registration.records import Record, current_commit
+from radlock.report.page import Registration, write_report
+from radlock.report.tables_stage import job_view
+from radlock.report.view import View
+from radlock.version import __version__
+
+PROVENANCE_FORMAT = 1
+
+
+def run(job: Job) -> None:
+    view, folder = job_view(job), job.config.results
+    chain = [Record.model_validate(record) for record in job.order["chain"]]
+    receipts = {path.as_posix(): read_json(path / RECEIPT) for path in job.inputs["all"]}
+    sources = {
+        f"{receipt['name']}.{role}": source
+        for path, receipt in receipts.items()
+        if receipt["stage"] == "fetch"
+        for role, source in read_json(Path(path) / SOURCES).items()
+    }
+    pinned = {
+        address: sha256 for source in sources.values() for address, sha256 in source["pinned_on_first_use"].items()
+    }
+    deviations = plan_deviations(chain) + code_deviations(chain[0], job.order["library"]) if chain else []
+    job.published = write_report(view, Registration(chain, job.order["registry"], deviations, pinned), folder)
+    outputs = {
+        name: {"sha256": sha256, "job": path}
+        for path, receipt in receipts.items()
+        for name, sha256 in receipt["published"].items()
+    }
+    outputs |= {path.as_posix(): {"sha256": file_hash(path), "job": job.folder.as_posix()} for path in job.published}
+    details = {
+        "study": job.config.study,
+        "records": [record.sha256 for record in chain],
+        "code": job.order["library"],
+        "deviations": deviations,
+        "sources": sources,
+        "jobs": {
+            path: {key: value for key, value in receipt.items() if key not in {"cached", "published", "files"}}
+            | _files(receipt)
+            for path, receipt in receipts.items()
+        },
+        "outputs": {Path(name).relative_to(folder).as_posix(): output for name, output in outputs.items()},
+    }
+    write_provenance(view, folder, details)
+    job.published.append(folder / "provenance.json")
+
+
+def _files(receipt: dict[str, Any]) -> dict[str, Any]:
+    # A simulation's thousands of images are covered by the hashes in the media and fetch jobs' files.
+    return {"files": {} if receipt["stage"] == "simulate" else receipt["files"]}
+
+
+def write_provenance(view: View, folder: Path, details: dict[str, Any]) -> None:
+    head = {"format": PROVENANCE_FORMAT, "notice": view.notice, "plan_sha256": view.plan.digest()}
+    write_json(folder / "provenance.json", head | {"version": __version__, "commit": current_commit()} | details)

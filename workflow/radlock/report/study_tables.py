@@ -1,0 +1,118 @@
+"""The tables about the study as a whole: hypotheses, cohorts and models."""
+
+import pandas as pd
+
+from radlock.plan.overlap import training_overlap
+from radlock.report.table import Table
+from radlock.report.view import OVERLAP, View, finding_name, p_text, with_interval
+
+_OVERLAP_WORDS = {"yes": OVERLAP, "unknown": "unknown", "none declared": "none declared"}
+
+
+def hypotheses_table(view: View) -> Table:
+    rows = [
+        {
+            "Hypothesis": row.hypothesis + ("" if row.version == "current" else f" (as in the {row.version})"),
+            "Claim": row.claim + (f" [{OVERLAP}]" if row.training_overlap == "yes" else ""),
+            "Estimate": with_interval(row) if row.metric else "",
+            "p": p_text(row.p),
+            "Adjusted p": p_text(row.p_adjusted),
+            "Verdict": (row.verdict or "no verdict") + (" (borderline)" if row.borderline else ""),
+            "Status": row.status,
+            "Note": row.note,
+        }
+        for row in view.results.verdicts.sort_values("hypothesis", kind="stable", key=_first_appearance).itertuples()
+    ]
+    borderline = ["A borderline verdict is within Monte Carlo error of its boundary."]
+    return Table(
+        "hypotheses",
+        "Hypotheses and their verdicts.",
+        rows,
+        borderline * bool(view.results.verdicts["borderline"].any()),
+    )
+
+
+def _first_appearance(names: pd.Series) -> pd.Series:
+    return pd.Series(pd.factorize(names)[0], index=names.index)
+
+
+def _units(view: View, dataset: str, count: int) -> str:
+    flow = view.results.flow
+    return f"{count:,}" if flow["units_known"][flow["dataset"] == dataset].all() else "unknown"
+
+
+def flow_table(view: View) -> Table:
+    rows = [
+        {
+            "Dataset": view.dataset(row.dataset),
+            "Step": row.step,
+            "Items removed": f"{row.items_removed:,}",
+            "Patients removed": _units(view, row.dataset, row.units_removed),
+            "Items left": f"{row.items:,}",
+            "Patients left": _units(view, row.dataset, row.units),
+        }
+        for row in view.results.flow.itertuples()
+    ]
+    return Table("flow", "From the source table to the cohort. A patient is removed with their last item.", rows)
+
+
+def cohort_table(view: View) -> Table:
+    cohort = view.results.cohort
+    rows = [
+        {
+            "Dataset": view.dataset(row.dataset),
+            "Group": row.group,
+            "Items": f"{row.n:,}",
+            "Patients": _units(view, row.dataset, row.n_units),
+        }
+        for row in cohort[cohort["finding"] == ""].itertuples()
+    ]
+    return Table("cohort", "The evaluated cohort. A patient whose visits fall in several groups counts in each.", rows)
+
+
+def positives_table(view: View) -> Table:
+    cohort, rows = view.results.cohort, {}
+    for row in cohort[cohort["finding"] != ""].itertuples():
+        start = {"Dataset": view.dataset(row.dataset), "Finding": finding_name(row.finding), "Labelled": f"{row.n:,}"}
+        cell = f"{row.n_positive:,} ({_units(view, row.dataset, row.n_positive_units)})"
+        rows.setdefault((row.dataset, row.finding), start)[row.group] = cell
+    return Table("positives", "Positive items (and their patients), by finding and group.", list(rows.values()))
+
+
+def models_table(view: View) -> Table:
+    rows = []
+    for model, dataset in view.results.estimates[["model", "dataset"]].drop_duplicates().itertuples(index=False):
+        spec = view.plan.models[model]
+        rows.append(
+            {
+                "Model": spec.label or model,
+                "Name in the plan": model if spec.label else "",
+                "Kind": spec.kind,
+                "Trained on": "not declared"
+                if spec.trained_on is None
+                else ", ".join(spec.trained_on) or "no public dataset",
+                "Evaluated on": view.dataset(dataset),
+                "Overlap": _OVERLAP_WORDS[training_overlap(view.plan, model, dataset)],
+            }
+        )
+    notes = ["Overlap is judged by the datasets' names, not patient by patient."]
+    return Table("models", "Models, and what the plan declares of their training data.", rows, notes)
+
+
+def no_output_table(view: View) -> Table:
+    rows: dict[tuple[str, ...], dict[str, str]] = {}
+    for row in view.results.no_output.itertuples():
+        start = {
+            "Analysis": row.analysis,
+            "Dataset": view.dataset(row.dataset),
+            "Model": view.model(row.model, row.dataset),
+            "Label": f"{finding_name(row.finding)} {row.label}" if row.finding else "any",
+        }
+        rows.setdefault(tuple(start.values()), start)[row.group] = f"{row.n_no_output:,} of {row.n:,} ({row.rate:.1%})"
+    caption = "Items that a model gave no output for. They are left out for every model of the analysis."
+    return Table("no_output", caption, list(rows.values()))
+
+
+def study_tables(view: View) -> list[Table]:
+    makers = (hypotheses_table, flow_table, cohort_table, positives_table, models_table, no_output_table)
+    return [table for make in makers if (table := make(view)).rows]

@@ -1,0 +1,94 @@
+"""The results in sentences."""
+
+from typing import Any
+
+import pandas as pd
+
+from radlock.estimate.flags import BELOW_CHANCE, REVERSES
+from radlock.plan.metrics import METRICS
+from radlock.plan.overlap import training_overlap
+from radlock.report.view import View, finding_name, number, with_interval
+
+_VERDICTS = {
+    "supported": "Supported.",
+    "contradicted": "Contradicted: the data point the other way.",
+    "inconclusive": "Inconclusive: the data neither show it nor rule it out.",
+    "consistent": "Consistent with the claim.",
+    "inconsistent": "Inconsistent with the claim.",
+    "": "No verdict.",
+}
+
+
+def verdicts(view: View) -> list[dict[str, str]]:
+    found = []
+    for row in view.results.verdicts.itertuples():
+        is_current = row.version == "current"
+        statement = view.plan.hypotheses[row.hypothesis].statement if is_current else None
+        found.append(
+            {
+                "name": row.hypothesis + ("" if is_current else f", as in the {row.version}"),
+                "statement": statement or row.claim,
+                "verdict": _VERDICTS[row.verdict] + " Borderline: another seed could change this." * row.borderline,
+                "detail": " ".join(
+                    filter(None, [f"Estimate {with_interval(row)}." * bool(row.metric), _sentence(row.note)])
+                ),
+                "status": row.status,
+            }
+        )
+    return found
+
+
+def _sentence(text: str) -> str:
+    return text and f"{text[0].upper()}{text[1:]}."
+
+
+def headlines(view: View, analysis: str) -> list[str]:
+    metric = view.plan.analyses[analysis].metrics[0]
+    sentences = [
+        f"{view.series(row)}: macro {METRICS[metric].title} {with_interval(row, view.plan.bootstrap.level)}.{_chance(row)}"
+        for row in view.rows(analysis, metric=metric, finding="macro", group="all").itertuples()
+    ]
+    estimates = view.results.estimates
+    flagged = estimates[(estimates["analysis"] == analysis) & (estimates["group"] == "all") & (estimates["flag"] != "")]
+    named: dict[str, dict[str, None]] = {}
+    for row in flagged.itertuples():
+        for flag in row.flag.split("; "):
+            if flag == BELOW_CHANCE:
+                start = f"{view.series(row)} is clearly below 0.5, and is reported as it is, for"
+            else:
+                models = " and ".join(view.model(name, row.dataset) for name in (row.model, row.vs_model))
+                start = (
+                    f"The {REVERSES}{flag.removeprefix(REVERSES)} between {models} ({METRICS[row.metric].title}) for"
+                )
+            named.setdefault(start, {})[finding_name(row.finding)] = None
+    return sentences + [f"{start}: {', '.join(findings)}." for start, findings in named.items()]
+
+
+def _chance(row: Any) -> str:
+    if row.metric != "auroc" or pd.isna(row.low) or not row.low <= 0.5 <= row.high:
+        return " That is near chance." if row.metric == "auroc" and 0.45 < row.low and row.high < 0.6 else ""
+    if row.high < 0.6:
+        return f" This is at chance: the interval includes 0.5, and rules out anything above {number(row.high)}."
+    return " The interval includes 0.5, which is chance."
+
+
+def limits(view: View) -> list[str]:
+    found = []
+    for model, dataset in view.results.estimates[["model", "dataset"]].drop_duplicates().itertuples(index=False):
+        name, overlap = view.model(model), training_overlap(view.plan, model, dataset)
+        if overlap == "yes":
+            found.append(
+                f"{name} was trained on images from the same collection as {view.dataset(dataset)}, so this is no external test of it."
+            )
+        elif overlap == "unknown":
+            found.append(
+                f"The training data of {name} are not declared, so overlap with the evaluated data is unknown."
+            )
+    flow = view.results.flow
+    for dataset in flow["dataset"][~flow["units_known"]].unique():
+        found.append(
+            f"{view.dataset(dataset)} has no patient ids. Items were resampled, so intervals may be too narrow, "
+            "and whether splits share patients is unknown."
+        )
+    found.append("Intervals reflect the sampling of patients, not errors in the labels or differences between sites.")
+    return list(dict.fromkeys(found))

@@ -1,0 +1,52 @@
+"""The tables job: the estimates, the paper's tables and its numbers."""
+
+import shutil
+from pathlib import Path
+
+from radlock.core.files import write_text
+from radlock.core.job import Job
+from radlock.core.parquet import write_table
+from radlock.estimate.results import Results
+from radlock.plan.study import parse_plan
+from radlock.report.analysis_tables import analysis_tables
+from radlock.report.numbers import numbers_tex
+from radlock.report.study_tables import study_tables
+from radlock.report.table import spreadsheet_text
+from radlock.report.view import View
+
+
+def job_view(job: Job, results: Results | None = None) -> View:
+    results = results or Results.load(job.input("estimate"))
+    return View(parse_plan(job.order["plan"]), results, job.order["rehearsal"], job.order["exploratory"])
+
+
+def run(job: Job) -> None:
+    folder = job.config.results
+    # An earlier plan's report must not stand beside this one's tables.
+    shutil.rmtree(folder / "figures", ignore_errors=True)
+    for name in ("report.html", "provenance.json"):
+        (folder / name).unlink(missing_ok=True)
+    job.published = write_tables(job_view(job), folder)
+
+
+def write_tables(view: View, folder: Path) -> list[Path]:
+    estimates = view.results.estimates
+    write_table(folder / "estimates.parquet", estimates, "estimates", notice=view.notice)
+    safe = {
+        name: estimates[name].map({text: spreadsheet_text(text) for text in estimates[name].unique()})
+        for name in estimates.select_dtypes("str")
+    }
+    texts = {
+        "estimates.csv": estimates.assign(**safe).to_csv(index=False, lineterminator="\n"),
+        "numbers.tex": numbers_tex(view),
+    }
+    for table in [
+        *study_tables(view),
+        *(table for name in view.plan.analyses for table in analysis_tables(view, name)),
+    ]:
+        forms = {"csv": table.csv, "md": table.markdown, "tex": table.latex}
+        texts |= {f"tables/{table.name}.{suffix}": form(view.notice) for suffix, form in forms.items()}
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    write_table(folder / "verdicts.parquet", view.results.verdicts, "verdicts", notice=view.notice)
+    return [folder / name for name in ("estimates.parquet", "verdicts.parquet", *texts)]

@@ -1,0 +1,117 @@
+"""The results, with the names and number formats that every output shares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from radlock.estimate.results import Results
+from radlock.estimate.table import VS
+from radlock.plan.metrics import METRICS
+from radlock.plan.overlap import training_overlap
+from radlock.plan.schema import Plan
+
+OVERLAP = "trained on these data"
+
+
+@dataclass(frozen=True)
+class View:
+    plan: Plan
+    results: Results
+    rehearsal: bool = False
+    exploratory: bool = False
+
+    @cached_property
+    def notice(self) -> str:
+        """What every table, figure and page must say about itself, if anything."""
+        if self.rehearsal:
+            return "REHEARSAL: simulated data and stand-in weights. Not a result."
+        simulated = "SIMULATED data: not a result on patients." if self.simulated else ""
+        return " ".join(filter(None, [simulated, "EXPLORATORY: not preregistered." if self.exploratory else ""]))
+
+    @cached_property
+    def simulated(self) -> bool:
+        return bool((self.results.estimates["data"] != "real").any())
+
+    def rows(self, analysis: str, *subtracted: str, **equal: str) -> pd.DataFrame:
+        """The analysis's rows that subtract along exactly the given axes."""
+        table = self.results.estimates
+        keep = table["analysis"] == analysis
+        for column in VS:
+            keep &= (table[column] != "") == (column in subtracted)
+        for column, value in equal.items():
+            keep &= table[column] == value
+        return table[keep]
+
+    def model(self, name: str, *datasets: str) -> str:
+        label = self.plan.models[name].label or name
+        overlaps = any(training_overlap(self.plan, name, dataset) == "yes" for dataset in datasets if dataset)
+        return f"{label} [{OVERLAP}]" if overlaps else label
+
+    def dataset(self, name: str) -> str:
+        return self.plan.datasets[name].label or name
+
+    def scorer(self, row: Any) -> str:
+        """The row's model and prompt, with what is subtracted from either."""
+        models = [self.model(name, row.dataset, row.vs_dataset) for name in (row.model, row.vs_model) if name]
+        return ", ".join(filter(None, [minus(*models), minus(row.prompt, row.vs_prompt)]))
+
+    def setting(self, row: Any) -> str:
+        """The row's dataset and subset, where its analysis has a choice of them."""
+        analysis, parts = self.plan.analyses[row.analysis], []
+        if analysis.vs_dataset:
+            parts.append(minus(*(self.dataset(name) for name in (row.dataset, row.vs_dataset) if name)))
+        if analysis.subsets != ["all"]:
+            parts.append(minus(row.subset, row.vs_subset))
+        return ", ".join(parts)
+
+    def series(self, row: Any) -> str:
+        return "; ".join(filter(None, [self.scorer(row), self.setting(row)]))
+
+
+def minus(*names: str) -> str:
+    return " minus ".join(filter(None, names))
+
+
+def is_contrast(row: Any) -> bool:
+    return any(getattr(row, column) for column in VS)
+
+
+def title(metric: str) -> str:
+    name = METRICS[metric].title
+    return name[0].upper() + name[1:]
+
+
+def finding_name(finding: str) -> str:
+    return "Macro mean" if finding == "macro" else finding.replace("_", " ")
+
+
+def number(value: float, signed: bool = False) -> str:
+    # A bound that is not 0 must not look like it.
+    digits = 3 if value == 0 or abs(value) >= 0.0005 else 4 if abs(value) >= 0.00005 else 6
+    return f"{value + 0.0:{'+' if signed and value else ''}.{digits}f}"
+
+
+def with_interval(row: Any, usual_level: float | None = None) -> str:
+    if pd.isna(row.estimate):
+        return "undefined"
+    estimate = number(row.estimate, is_contrast(row))
+    if pd.isna(row.low):
+        return f"{estimate} (no interval)"
+    level = f"{row.level * 100:.4g}%: " if row.level != usual_level else ""
+    joint = "simultaneous " if row.adjustment == "simultaneous" else ""
+    return f"{estimate} ({joint}{level}{number(row.low)} to {number(row.high)})"
+
+
+def p_text(value: float) -> str:
+    return "" if pd.isna(value) else f"{value:.2g}" if value < 0.1 else f"{value:.2f}"
+
+
+def reading(row: Any, what: str = "difference") -> str:
+    """An interval that includes 0 is not evidence of no difference, and is never worded as one."""
+    if pd.isna(row.low):
+        return "too few data to say"
+    if row.low > 0 or row.high < 0:
+        return f"{'higher' if row.low > 0 else 'lower'}; the interval excludes 0"
+    return f"unresolved; a {what} of up to {number(max(-row.low, row.high))} is left open"

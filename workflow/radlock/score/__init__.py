@@ -1,0 +1,1 @@
+"""Every model ends in a table of scores."""

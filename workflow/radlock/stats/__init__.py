@@ -1,0 +1,4 @@
+"""The statistics engine. Every metric is a function of item weights.
+
+A result is an array whose first value is from the original sample, and the rest from the draws.
+"""

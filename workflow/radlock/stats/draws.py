@@ -1,0 +1,48 @@
+"""The bootstrap's weights: how often each unit is in each draw."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+# Draws are the kernels' vectorised inner loop. They are cut into blocks so that a block stays in the CPU's cache.
+LANES = 128
+
+
+def unit_numbers(units: pd.Series) -> tuple[NDArray[np.int32], int]:
+    """Each item's place among the distinct units, sorted as integers if all are digits and else as text."""
+    codes, distinct = pd.factorize(units)
+    names = list(distinct)
+    digits = all(name.isascii() and name.isdigit() for name in names)
+    order = sorted(range(len(names)), key=lambda at: (int(names[at]) if digits else 0, names[at]))
+    return np.argsort(order).astype(np.int32)[codes], len(names)
+
+
+@dataclass(frozen=True)
+class Draws:
+    counts: NDArray[np.uint8]
+    """Indexed [block, unit, lane]. The very first lane is all ones: the original sample."""
+    resamples: int
+
+    def trim(self, lanes: NDArray[np.generic]) -> NDArray[np.float64]:
+        """A kernel's output, less the lanes that pad the last block."""
+        return lanes.reshape(*lanes.shape[:-2], -1)[..., : self.resamples + 1].astype(np.float64)
+
+    def pad(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.resize(values, (len(self.counts), LANES))
+
+
+@lru_cache(maxsize=4)
+def make_draws(units: int, resamples: int, seed: int, stream: int = 0) -> Draws:
+    """Stream 0 is the published recipe. The others are independent of it, for a second dataset or split."""
+    rng = np.random.default_rng([seed, stream] if stream else seed)
+    counts = np.empty((resamples // LANES + 1, units, LANES), np.uint8)
+    for number, block in enumerate(counts):
+        lanes = np.ones((LANES, units), np.uint8)
+        for lane in range(number == 0, min(LANES, resamples + 1 - number * LANES)):
+            # A count is close to Poisson(1): 256 has a probability below 1e-500.
+            lanes[lane] = np.bincount(rng.integers(0, units, units), minlength=units)
+        block[:] = lanes.T
+    return Draws(counts, resamples)

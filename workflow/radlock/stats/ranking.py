@@ -1,0 +1,146 @@
+"""Kernels that walk down the ROC curve, for all the draws at once.
+
+Items are sorted once. A step is one distinct score among the positives; the negatives between steps are only summed.
+All counts are integers, so ties are exact and the order of additions cannot matter.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from radlock.stats.draws import LANES
+
+Ints = NDArray[np.int32]
+Counts = NDArray[np.uint8]
+kernel = njit(cache=True, nogil=True, error_model="numpy")
+RULES = {"youden": 0, "corner": 1, "sensitivity": 2}
+
+
+class Steps(NamedTuple):
+    positives: Ints
+    """Their units, by descending score."""
+    negatives: Ints
+    ends: Ints
+    """Per step: the positives so far, the negatives above it, and the negatives above or tied with it."""
+    scores: NDArray[np.float64]
+
+
+@kernel
+def find_steps(order: Ints, scores: NDArray[np.float64], positive: Any, units: Ints, mask: Any) -> Steps:
+    """`order` lists the items by descending score; `scores`, `positive` and `units` are already in that order."""
+    size = len(order)
+    positives, negatives = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
+    ends, cuts = np.empty((size + 1, 3), np.int32), np.empty(size + 1)
+    n_positive = n_negative = n_steps = earlier_positive = earlier_negative = 0
+    for at in range(size):
+        # Written without branches, which a random mask would defeat.
+        positives[n_positive] = negatives[n_negative] = units[at]
+        n_positive += mask[order[at]] & positive[at]
+        n_negative += mask[order[at]] & (not positive[at])
+        if at + 1 == size or scores[at + 1] != scores[at]:
+            ends[n_steps, 0], ends[n_steps, 1], ends[n_steps, 2] = n_positive, earlier_negative, n_negative
+            cuts[n_steps] = scores[at]
+            n_steps += n_positive > earlier_positive
+            earlier_positive, earlier_negative = n_positive, n_negative
+    return Steps(positives[:n_positive], negatives[:n_negative], ends[:n_steps], cuts[:n_steps])
+
+
+@njit(inline="always")
+def _add(total: Any, block: Counts, units: Ints, start: int, stop: int) -> None:
+    while start + 4 <= stop:
+        a, b, c, d = (
+            np.uint32(units[start]),
+            np.uint32(units[start + 1]),
+            np.uint32(units[start + 2]),
+            np.uint32(units[start + 3]),
+        )
+        for lane in range(LANES):
+            total[lane] += block[a, lane] + block[b, lane] + block[c, lane] + block[d, lane]
+        start += 4
+    for at in range(start, stop):
+        a = np.uint32(units[at])
+        for lane in range(LANES):
+            total[lane] += block[a, lane]
+
+
+@kernel
+def auroc(counts: Counts, steps: Steps) -> NDArray[np.float64]:
+    """The weighted Mann-Whitney statistic, ties counting half."""
+    result = np.empty((len(counts), LANES))
+    for number in range(len(counts)):
+        block = counts[number]
+        false, true, above = np.zeros(LANES, np.uint32), np.zeros(LANES, np.uint32), np.zeros(LANES, np.uint32)
+        twice_wrong = np.zeros(LANES, np.uint64)
+        done_positive = done_negative = 0
+        for step in range(len(steps.ends)):
+            end_positive, end_above, end_tied = steps.ends[step, 0], steps.ends[step, 1], steps.ends[step, 2]
+            _add(false, block, steps.negatives, done_negative, end_above)
+            for lane in range(LANES):
+                above[lane] = false[lane]
+            _add(false, block, steps.negatives, end_above, end_tied)
+            for at in range(done_positive, end_positive):
+                unit = np.uint32(steps.positives[at])
+                for lane in range(LANES):
+                    true[lane] += block[unit, lane]
+                    twice_wrong[lane] += np.uint64(block[unit, lane]) * np.uint64(np.uint32(above[lane] + false[lane]))
+            done_positive, done_negative = end_positive, end_tied
+        _add(false, block, steps.negatives, done_negative, len(steps.negatives))
+        for lane in range(LANES):
+            twice_pairs = np.uint64(2) * np.uint64(true[lane]) * np.uint64(false[lane])
+            result[number, lane] = (twice_pairs - twice_wrong[lane]) / twice_pairs
+    return result
+
+
+@kernel
+def totals(counts: Counts, units: Ints) -> NDArray[np.uint32]:
+    result = np.zeros((len(counts), LANES), np.uint32)
+    for number in range(len(counts)):
+        _add(result[number], counts[number], units, 0, len(units))
+    return result
+
+
+@kernel
+def average_precision(counts: Counts, steps: Steps) -> NDArray[np.float64]:
+    result = np.zeros((len(counts), LANES))
+    for number in range(len(counts)):
+        false, true, before = np.zeros(LANES, np.uint32), np.zeros(LANES, np.uint32), np.zeros(LANES, np.uint32)
+        done_positive = done_negative = 0
+        for step in range(len(steps.ends)):
+            _add(true, counts[number], steps.positives, done_positive, steps.ends[step, 0])
+            _add(false, counts[number], steps.negatives, done_negative, steps.ends[step, 2])
+            done_positive, done_negative = steps.ends[step, 0], steps.ends[step, 2]
+            for lane in range(LANES):
+                hits = np.float64(true[lane])
+                result[number, lane] += (hits - before[lane]) * hits / max(hits + false[lane], 1.0)
+                before[lane] = true[lane]
+        for lane in range(LANES):
+            result[number, lane] /= true[lane]
+    return result
+
+
+@kernel
+def best_threshold(counts: Counts, steps: Steps, rule: int, target: float) -> NDArray[np.float64]:
+    """The best score to cut at, the highest of equals. It is always a positive's; NaN if a class is empty."""
+    result = np.full((len(counts), LANES), np.nan)
+    all_true, all_false = totals(counts, steps.positives), totals(counts, steps.negatives)
+    for number in range(len(counts)):
+        false, true, best = np.zeros(LANES, np.uint32), np.zeros(LANES, np.uint32), np.full(LANES, -np.inf)
+        done_positive = done_negative = 0
+        for step in range(len(steps.ends)):
+            _add(true, counts[number], steps.positives, done_positive, steps.ends[step, 0])
+            _add(false, counts[number], steps.negatives, done_negative, steps.ends[step, 2])
+            done_positive, done_negative = steps.ends[step, 0], steps.ends[step, 2]
+            for lane in range(LANES):
+                n_true, n_false = np.float64(all_true[number, lane]), np.float64(all_false[number, lane])
+                # Rates times both class sizes are whole numbers, so equals compare equal.
+                if rule == 0:
+                    merit = true[lane] * n_false - false[lane] * n_true
+                elif rule == 1:
+                    merit = -(((n_true - true[lane]) * n_false) ** 2 + (false[lane] * n_true) ** 2)
+                else:
+                    merit = 0.0 if true[lane] / n_true >= target else -np.inf
+                if merit > best[lane] and true[lane] > 0 and n_false > 0:
+                    best[lane], result[number, lane] = merit, steps.scores[step]
+    return result

@@ -1,0 +1,36 @@
+"""Kernels that sum over items, for all the draws at once. The order is fixed, so threads change no digit."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radlock.stats.draws import LANES
+from radlock.stats.ranking import Counts, Ints, kernel
+
+Floats = NDArray[np.float64]
+
+
+@kernel
+def weighted_sum(counts: Counts, units: Ints, values: Floats) -> Floats:
+    result = np.zeros((len(counts), LANES))
+    for number in range(len(counts)):
+        total = np.zeros(LANES)
+        for at in range(len(units)):
+            unit, value = np.uint32(units[at]), values[at]
+            for lane in range(LANES):
+                total[lane] += counts[number, unit, lane] * value
+        result[number] = total
+    return result
+
+
+@kernel
+def at_or_above(counts: Counts, units: Ints, values: Floats, thresholds: Floats) -> Floats:
+    """The weight of the items at or above each draw's own threshold."""
+    result = np.zeros((len(counts), LANES))
+    for number in range(len(counts)):
+        total, cuts = np.zeros(LANES, np.uint32), thresholds[number].copy()
+        for at in range(len(units)):
+            unit, value = np.uint32(units[at]), values[at]
+            for lane in range(LANES):
+                total[lane] += counts[number, unit, lane] * (value >= cuts[lane])
+        result[number] = total
+    return result

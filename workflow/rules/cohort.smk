@@ -1,0 +1,32 @@
+rule read_items:
+    """Read a dataset's tables and apply its exclusions."""
+    input:
+        upstream("items"),
+    output:
+        pipeline.output("items"),
+    log:
+        pipeline.log("items"),
+    conda:
+        STATS
+    resources:
+        real_cores=1,
+    shell:
+        JOB
+
+
+rule build_cohort:
+    """Join labels to images, and refuse leaks between splits."""
+    input:
+        upstream("cohort"),
+    output:
+        pipeline.output("cohort"),
+    log:
+        pipeline.log("cohort"),
+    conda:
+        STATS
+    resources:
+        real_cores=1,
+    shell:
+        JOB
+
+

@@ -1,0 +1,27 @@
+JOB = 'PYTHONPATH="$RADLOCK_LIBRARY" python -sP -m radlock.job {log:q} {threads}'
+STATS = pipeline.environment("stats")
+MODELS = pipeline.environment("models")
+
+
+wildcard_constraints:
+    name="[^/]+",
+    key="[0-9a-f]{16}",
+
+
+def markers(nodes):
+    # Keys say when a job is out of date, so times are ignored.
+    return [ancient(str(node.done)) for node in nodes]
+
+
+def upstream(stage):
+    return lambda wildcards: markers(pipeline.node(stage, wildcards).upstream)
+
+
+def upstream_of_only(stage):
+    return lambda wildcards: markers(
+        node for node in pipeline.nodes(stage)[0].upstream if node.stage != "tables"
+    )
+
+
+def every(*stages):
+    return [str(node.done) for stage in stages for node in pipeline.nodes(stage)]

@@ -1,0 +1,34 @@
+rule embed_images:
+    """Embed one shard under one model."""
+    input:
+        upstream("embed"),
+    output:
+        pipeline.output("embed"),
+    log:
+        pipeline.log("embed"),
+    conda:
+        MODELS
+    threads: pipeline.cores
+    resources:
+        real_cores=pipeline.cores,
+        accelerator=pipeline.gpus,
+    shell:
+        JOB
+
+
+rule embed_texts:
+    """Embed every prompt's texts under one model."""
+    input:
+        upstream("texts"),
+    output:
+        pipeline.output("texts"),
+    log:
+        pipeline.log("texts"),
+    conda:
+        MODELS
+    resources:
+        real_cores=1,
+    shell:
+        JOB
+
+

@@ -1,0 +1,44 @@
+rule fetch_files:
+    """Obtain the tables of a dataset, the files of a model, or an archive."""
+    input:
+        upstream("fetch"),
+    output:
+        pipeline.output("fetch"),
+    log:
+        pipeline.log("fetch"),
+    conda:
+        STATS
+    shell:
+        JOB
+
+
+rule locate_media:
+    """Find, unpack or download one shard's images, and hash them."""
+    input:
+        upstream("media"),
+    output:
+        pipeline.output("media"),
+    log:
+        pipeline.log("media"),
+    conda:
+        STATS
+    shell:
+        JOB
+
+
+rule simulate_files:
+    """Write simulated data, or fit or invent a model's weights."""
+    input:
+        upstream("simulate"),
+    output:
+        pipeline.output("simulate"),
+    log:
+        pipeline.log("simulate"),
+    conda:
+        lambda wildcards: pipeline.environment(pipeline.node("simulate", wildcards).environment)
+    resources:
+        real_cores=1,
+    shell:
+        JOB
+
+

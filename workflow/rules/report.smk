@@ -1,0 +1,33 @@
+rule write_tables:
+    input:
+        upstream_of_only("tables"),
+        pipeline.trigger("tables"),
+    output:
+        estimates=pipeline.results / "estimates.parquet",
+        estimates_csv=pipeline.results / "estimates.csv",
+        verdicts=pipeline.results / "verdicts.parquet",
+        numbers=pipeline.results / "numbers.tex",
+        tables=directory(pipeline.results / "tables"),
+    log:
+        pipeline.publishing_log("tables"),
+    conda:
+        STATS
+    shell:
+        JOB
+
+
+rule write_report:
+    input:
+        upstream_of_only("report"),
+        ancient(rules.write_tables.output.estimates),
+        pipeline.trigger("report"),
+    output:
+        page=pipeline.results / "report.html",
+        provenance=pipeline.results / "provenance.json",
+        figures=directory(pipeline.results / "figures"),
+    log:
+        pipeline.publishing_log("report"),
+    conda:
+        STATS
+    shell:
+        JOB
