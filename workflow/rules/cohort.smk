@@ -28,5 +28,3 @@ rule build_cohort:
         real_cores=1,
     shell:
         JOB
-
-

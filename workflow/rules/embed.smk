@@ -30,5 +30,3 @@ rule embed_texts:
         real_cores=1,
     shell:
         JOB
-
-

@@ -29,5 +29,3 @@ rule estimate:
         real_cores=pipeline.cores,
     shell:
         JOB
-
-

@@ -35,10 +35,10 @@ rule simulate_files:
     log:
         pipeline.log("simulate"),
     conda:
-        lambda wildcards: pipeline.environment(pipeline.node("simulate", wildcards).environment)
+        lambda wildcards: pipeline.environment(
+            pipeline.node("simulate", wildcards).environment
+        )
     resources:
         real_cores=1,
     shell:
         JOB
-
-

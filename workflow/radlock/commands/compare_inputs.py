@@ -145,7 +145,8 @@ def _scored_records(
     for name in () if request.common else scores:
         if len(lacking := ids[anywhere & ~covered[name]]):
             raise RadlockError(
-                f"{sheets[name].name}: lacks {counted(len(lacking), 'item')} that another model scores: {some(lacking)}. "
+                f"{sheets[name].name}: lacks {counted(len(lacking), 'item')} that another model scores: "
+                f"{some(lacking)}. "
                 "To use only the items that every model scores, add --common."
             )
     if anywhere.all() or request.common:

@@ -76,6 +76,7 @@ def _document(study: Study, record: Record) -> str:
     ]
     if record.seen:
         lines.append(
-            f"The ledger shows {counted(len(record.seen), 'evaluation')} of these data. What was already seen counts as post hoc."
+            f"The ledger shows {counted(len(record.seen), 'evaluation')} of these data. "
+            "What was already seen counts as post hoc."
         )
     return "\n".join(lines)

@@ -37,7 +37,8 @@ def needs(plan: Plan, store: Store) -> Iterator[str]:
         + (f", and {unknown} of unstated size" if unknown else "")
         + f". To supply by hand: {missing}."
     )
-    yield f"Disk: that much in the cache{f', up to {_size(packed)} more for unpacked images' if packed else ''}, and about 3 kB per image and model."
+    unpacked = f", up to {_size(packed)} more for unpacked images" if packed else ""
+    yield f"Disk: that much in the cache{unpacked}, and about 3 kB per image and model."
 
 
 def _state(source: Source, store: Store) -> tuple[str, str]:

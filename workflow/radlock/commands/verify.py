@@ -89,7 +89,8 @@ def _check_files(provenance: Any, config: Config, findings: Findings) -> None:
 
 
 def _check_sources(provenance: Any, study: Study, config: Config, findings: Findings) -> None:
-    expected, pins = {}, read_pins(study.pins_path)
+    expected: dict[Path, str] = {}
+    pins = read_pins(study.pins_path)
     for source in provenance["sources"].values():
         expected |= {
             resolve(source["location"], config.store) / name: sha256 for name, sha256 in source["hashes"].items()

@@ -35,7 +35,7 @@ def expected_widths(plan: Plan, cohorts: dict[str, Records], threads: int) -> di
     reasons: dict[str, str] = {}
     rng = np.random.default_rng(plan.bootstrap.seed)
     for scenario in product(AUROCS, WITHIN_PATIENT, BETWEEN_MODELS) if names else ():
-        scores = {}
+        scores: dict[tuple[str, str], dict[str, Scores]] = {}
         for dataset, records in cohorts.items():
             scores |= {(model, dataset): each for model, each in _simulate(plan, records, rng, *scenario).items()}
         for verdict in judge(RowMaker(_only_tested_metrics(plan), Inputs(cohorts, scores, threads)), names):

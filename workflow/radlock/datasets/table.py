@@ -1,6 +1,7 @@
 """Any table with a row per image and a column per finding."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def simulate(spec: Table, population: Population, files: dict[str, Path]) -> tup
         f"sim-{patient:05}-{visit:02}.png" for patient, visit in zip(items["patient"], items["visit"], strict=True)
     ]
     ids = [name.removesuffix(".png") for name in names] if spec.file not in {None, spec.id} else names
-    columns = {
+    columns: dict[Any, Any] = {
         spec.unit: items["patient"],
         spec.id: ids,
         spec.file: names,

@@ -14,7 +14,8 @@ from radlock.embed.vectors import Vectors
 from radlock.fetch.fetched import checked_paths, fetched
 from radlock.imaging.decode import UndecodableError, decode, read_pinned, undecodable
 from radlock.models.encoder import Encoder
-from radlock.plan.models import parse_model
+from radlock.plan.decoding import Decoding
+from radlock.plan.model_kinds import parse_model
 
 
 def choose_device(asked: str) -> str:
@@ -59,7 +60,9 @@ class Runner:
 
     def _prepare(self, path: Path, sha256: str) -> torch.Tensor:
         try:
-            return self.encoder.prepare(decode(read_pinned(path, sha256)))
+            return self.encoder.prepare(
+                decode(read_pinned(path, sha256), Decoding(**self.job.order["encoder"]["decoding"]))
+            )
         except UndecodableError as error:
             raise undecodable(path, error) from None
 

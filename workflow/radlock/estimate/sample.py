@@ -114,7 +114,8 @@ class Sample:
     def require_group(self, grouping: str, label: str) -> None:
         if label != "all" and label not in self.groups[grouping]:
             raise RadlockError(
-                f"Analysis {self.name}: no item of {self.dataset} is in group '{label}'. {suggest(label, self.groups[grouping])}"
+                f"Analysis {self.name}: no item of {self.dataset} is in group '{label}'. "
+                f"{suggest(label, self.groups[grouping])}"
             )
 
     @cached_property
@@ -122,7 +123,7 @@ class Sample:
         items = self.evaluated.items
         everyone = np.ones(len(items), bool)
         groups = {"all": everyone} | {label: mask for masks in self.groups.values() for label, mask in masks.items()}
-        masks = {}
+        masks: dict[Selection, Mask] = {}
         for subset in self.analysis.subsets:
             chosen = everyone.copy()
             for attribute, condition in self.plan.subsets.get(subset, {}).items():
@@ -173,7 +174,8 @@ class Sample:
         if len(unscored := ids[~self.has_output(model)[split.items.index]]):
             raise RadlockError(
                 f"Analysis {self.name}: model {model} has no score for {counted(len(unscored), 'item')} of "
-                f"{self.dataset}: {some(unscored)}. To use only the items that every model scores, set 'coverage: common'."
+                f"{self.dataset}: {some(unscored)}. "
+                "To use only the items that every model scores, set 'coverage: common'."
             )
         scores = self.inputs.scores[model, self.dataset][prompt]
         rows = scores.score.index.get_indexer(ids)

@@ -42,6 +42,6 @@ def model_files(hub: str, revision: str) -> list[str]:
     place = _repository(hub)
     with _explained():
         info = huggingface_hub.repo_info(place["repo_id"], repo_type=place["repo_type"], revision=revision)
-    names = sorted(file.rfilename for file in info.siblings or [] if "/" not in file.rfilename)
+    names = sorted(file.rfilename for file in getattr(info, "siblings", None) or [] if "/" not in file.rfilename)
     weights = ".safetensors" if any(name.endswith(".safetensors") for name in names) else ".bin"
     return [name for name in names if name.endswith((weights, *_SMALL_FILES))]

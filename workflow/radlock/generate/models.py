@@ -4,7 +4,7 @@ import shutil
 
 from radlock.core.job import Job
 from radlock.datasets.records import Records
-from radlock.plan.models import parse_model
+from radlock.plan.model_kinds import parse_model
 
 
 def run(job: Job) -> None:

@@ -5,9 +5,10 @@ import io
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from radlock.core.errors import RadlockError
+from radlock.plan.decoding import Decoding
 
 MAX_PIXELS = 150_000_000
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -17,7 +18,7 @@ class UndecodableError(Exception):
     """Why the bytes are not a usable image."""
 
 
-def decode(content: bytes) -> Image.Image:
+def decode(content: bytes, decoding: Decoding) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(content))
         if image.width * image.height > MAX_PIXELS:
@@ -25,7 +26,7 @@ def decode(content: bytes) -> Image.Image:
         if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
             raise UndecodableError("it holds several frames")
         image.load()
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise UndecodableError("it is not a PNG, JPEG or TIFF image") from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise UndecodableError(str(error)) from None

@@ -19,6 +19,7 @@ from radlock.fetch.fetched import fetched
 from radlock.fetch.store import Store
 from radlock.imaging.decode import UndecodableError, decode, read_pinned
 from radlock.media.names import Wanted, normal, shard_of
+from radlock.plan.decoding import Decoding
 from radlock.plan.sources import File
 from radlock.tabular.sheet import Sheet
 
@@ -39,7 +40,11 @@ def run(job: Job) -> None:
         if name in found and found[name][1] != sha256:
             raise RadlockError(f"Dataset {job.name}: different files answer to the name {name}. Give its whole path.")
         # Decoding is the slow part of embedding, so it is done twice only where failures are to be counted.
-        found[name] = (job.refer(path), sha256, not job.order["exclude_bad"] or _decodes(path, sha256))
+        found[name] = (
+            job.refer(path),
+            sha256,
+            not job.order["exclude_bad"] or _decodes(path, sha256, Decoding(**job.order["decoding"])),
+        )
         job.progress(len(found), None if finder is _in_archive else len(manifest), "images")
     present = manifest["name"].isin(found)
     # What one archive lacks may be in another; the cohort job sees them all.
@@ -58,9 +63,9 @@ def missing_images(dataset: str, files: pd.Series) -> RadlockError:
     )
 
 
-def _decodes(path: Path, sha256: str) -> bool:
+def _decodes(path: Path, sha256: str, decoding: Decoding) -> bool:
     try:
-        decode(read_pinned(path, sha256))
+        decode(read_pinned(path, sha256), decoding)
     except UndecodableError:
         return False
     return True

@@ -1,4 +1,4 @@
-"""A tiny CLIP fitted to simulated radiographs. It is the positive control: random weights score 0.5 whatever is wrong."""
+"""A tiny CLIP fitted to simulated radiographs, as a positive control: random weights score 0.5 whatever is wrong."""
 
 from pathlib import Path
 from typing import Any

@@ -58,7 +58,7 @@ class Graph:
         with_plan: bool = False,
         **links: Any,
     ) -> Node:
-        modules = (f"radlock.{module}", *([kind.implementation] if kind else []))
+        modules = (f"radlock.{module}", *(kind.implementations() if kind else []))
         self.nodes.append(Node(self.config.work, stage, name, modules[0], _code(modules, with_plan), order, **links))
         return self.nodes[-1]
 
@@ -92,7 +92,9 @@ class Graph:
             simulation = [self.add("simulate", f"dataset.{name}", "generate.datasets", order, spec)]
             images = images and (images if archives else Images(path="images/images"))
         self.tables[name] = self._fetch(f"dataset.{name}", spec.tables(), simulation)
-        settings = {key: value for key, value in spec.settings().items() if key not in {"images", "bad_images"}}
+        settings = {
+            key: value for key, value in spec.settings().items() if key not in {"images", "bad_images", "decoding"}
+        }
         self.items[name] = self.add(
             "items", name, "datasets.stage", {"dataset": settings}, spec, needs={"sources": [self.tables[name]]}
         )
@@ -102,7 +104,8 @@ class Graph:
         self.cohorts[name] = self.add("cohort", name, "cohort.stage", order, needs=needs)
 
     def _add_media(self, name: str, images: Images, archives: dict[str, File], simulation: list[Node]) -> list[Node]:
-        common = {"exclude_bad": self.plan.datasets[name].bad_images == "exclude"}
+        spec = self.plan.datasets[name]
+        common = {"exclude_bad": spec.bad_images == "exclude", "decoding": spec.decoding.plain()}
         shards: list[tuple[dict[str, Any], dict[str, list[Node]]]] = []
         for role, file in archives.items():
             fetch = self._fetch(f"dataset.{name}.{role}", {role: file}, simulation)
@@ -148,6 +151,8 @@ class Graph:
                 "score", name, "score.direct", {"model": spec.settings(), "dataset": dataset}, spec, needs=needs
             )
 
+        spec = spec.for_dataset(dataset)
+
         def encoding(module: str, unrelated: set[str]) -> dict[str, Any]:
             """The cache knows the weights by their hashes, wherever they came from."""
             return {
@@ -155,10 +160,11 @@ class Graph:
                 "encoder": {
                     key: value for key, value in spec.identity().items() if key not in {*unrelated, *spec.sources()}
                 },
-                "code": _code((f"radlock.{module}", spec.implementation), False),
+                "code": _code((f"radlock.{module}", *spec.implementations()), False),
             }
 
         order = encoding("embed.images", {"logit_scale"})
+        order["encoder"]["decoding"] = self.plan.datasets[dataset].decoding.plain()
         embeddings = [
             self.add(
                 "embed",

@@ -41,7 +41,7 @@ class Threshold(Spec):
     rule: Literal["fixed", "youden", "corner", "sensitivity"]
     """`youden` maximises sensitivity plus specificity; `corner` takes the ROC point nearest to (0, 1)."""
     value: float | None = None
-    """For `fixed`, the threshold on the probability, or on the score if there is none; for `sensitivity`, the target."""
+    """For `fixed`, the threshold on the probability (or else the score); for `sensitivity`, the target."""
     chosen_on: Literal["held_out", "evaluated"] = "held_out"
     """The split on which the rule is applied. `evaluated` is optimistic, and its rows say so."""
     redraw: bool = False

@@ -6,6 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from radlock.core.spec import Invalid, as_list
 from radlock.plan import nih_files
+from radlock.plan.decoding import Decoding
 from radlock.plan.kinds import Kind, choose_kind
 from radlock.plan.selection import Condition
 from radlock.plan.sources import File, Images
@@ -24,6 +25,8 @@ class Dataset(Kind):
     """Per attribute, the items to leave out. They are applied in alphabetical order, and counted."""
     images: Images | None = None
     """Null if only files of predictions are evaluated."""
+    decoding: Decoding = Decoding()
+    """How DICOM files become 8-bit pixels."""
     bad_images: Literal["stop", "exclude"] = "stop"
     """What happens when an image is missing or will not decode. Exclusions are counted."""
     origin: list[str] = Field([])

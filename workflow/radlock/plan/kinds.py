@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any, ClassVar, TypeVar
 
 from radlock.core.errors import suggest
-from radlock.core.spec import Invalid, Spec
+from radlock.core.spec import Invalid, Location, Spec
 from radlock.plan.sources import Source
 
 
@@ -25,6 +25,14 @@ class Kind(Spec):
 
     def module(self) -> ModuleType:
         return import_module(self.implementation)
+
+    def implementations(self) -> list[str]:
+        """Every module that this spec's work runs in."""
+        return [self.implementation]
+
+    def references(self) -> list[tuple[Location, str, str]]:
+        """The names in this spec that the plan must define: where each stands, the name, and the plan's section."""
+        return []
 
     def settings(self) -> dict[str, Any]:
         """The spec for a job's order: rewording a label reruns nothing."""
@@ -48,7 +56,9 @@ def _identity(value: Any) -> Any:
         return {key: _identity(member) for key, member in value.items()}
     if isinstance(value, list):
         return [_identity(member) for member in value]
-    return value.plain() if isinstance(value, Spec) else value
+    if isinstance(value, Kind):
+        return value.identity()
+    return {name: _identity(member) for name, member in value} if isinstance(value, Spec) else value
 
 
 def choose_kind(value: Any, built_in: dict[str, type[K]], group: str) -> K:

@@ -1,10 +1,11 @@
 """The kinds of model."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from radlock.plan.kinds import Kind, choose_kind
+from radlock.core.spec import Location
+from radlock.plan.kinds import Kind
 from radlock.plan.sources import File, Weights
 
 
@@ -36,6 +37,10 @@ class DualEncoder(Model):
     """Multiplies the cosines before the softmax. By default the model's own. It changes no ranking."""
 
     takes_prompts: ClassVar[bool] = True
+
+    def for_dataset(self, dataset: str) -> Self:
+        """The spec with only the settings that apply to one dataset."""
+        return self
 
 
 class Transformers(DualEncoder):
@@ -104,6 +109,9 @@ class Predictions(Model):
     def sources(self) -> dict[str, File | Weights]:
         return {**super().sources(), **{self.role(dataset): file for dataset, file in (self.files or {}).items()}}
 
+    def references(self) -> list[tuple[Location, str, str]]:
+        return [(("files", dataset), dataset, "datasets") for dataset in self.files or {}]
+
     def role(self, dataset: str) -> str:
         return "file" if self.file else f"file.{dataset}"
 
@@ -121,7 +129,3 @@ KINDS: dict[str, type[Model]] = {
     "toy": Toy,
     "predictions": Predictions,
 }
-
-
-def parse_model(value: Any) -> Model:
-    return choose_kind(value, KINDS, "radlock.models")

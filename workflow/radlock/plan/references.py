@@ -21,6 +21,9 @@ def check_references(plan: Plan) -> None:
     for name, dataset in plan.datasets.items():
         for attribute in dataset.exclude:
             _known(("datasets", name, "exclude", attribute), attribute, dataset.attribute_names(), "attribute")
+    for name, model in plan.models.items():
+        for location, target, section in model.references():
+            _known(("models", name, *location), target, getattr(plan, section), section[:-1])
     _check_finding_keys(plan)
     _check_groupings(plan)
     for name, analysis in plan.analyses.items():
@@ -51,8 +54,6 @@ def _check_finding_keys(plan: Plan) -> None:
     for name, model in plan.models.items():
         if isinstance(model, Predictions):
             keyed["models", name, "columns"] = model.columns
-            for dataset in model.files or {}:
-                _known(("models", name, "files", dataset), dataset, plan.datasets, "dataset")
     for location, mapping in keyed.items():
         for finding in mapping:
             _known((*location, finding), finding, _findings(plan, plan.datasets), "finding")

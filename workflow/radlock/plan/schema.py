@@ -9,7 +9,8 @@ from radlock.core.hashing import digest
 from radlock.core.spec import Spec
 from radlock.plan.analyses import Analysis, Bootstrap, Hypothesis, Method, Names
 from radlock.plan.datasets import Dataset, parse_dataset
-from radlock.plan.models import Model, parse_model
+from radlock.plan.model_kinds import parse_model
+from radlock.plan.models import Model
 from radlock.plan.prompts import Prompt
 from radlock.plan.selection import Condition, Grouping
 

@@ -11,7 +11,7 @@ CROSS = " & "
 
 
 class Condition(Spec):
-    """Holds where all its parts hold. A bare value or list stands for `one_of`. A missing value meets only `missing`."""
+    """All its parts must hold. A bare value or list stands for `one_of`. A missing value meets only `missing`."""
 
     one_of: Annotated[list[str] | None, BeforeValidator(as_list)] = None
     """Equal to one of these."""

@@ -109,7 +109,9 @@ def require_unchanged(study: Study, plan: Plan, chain: list[Record]) -> None:
 
 
 def code_of(plan: Plan) -> dict[str, str]:
-    return library_digests({kind.implementation for kind in (*plan.datasets.values(), *plan.models.values())})
+    return library_digests(
+        {name for kind in (*plan.datasets.values(), *plan.models.values()) for name in kind.implementations()}
+    )
 
 
 def current_commit() -> str | None:

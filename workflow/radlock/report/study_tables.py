@@ -71,7 +71,8 @@ def cohort_table(view: View) -> Table:
 
 
 def positives_table(view: View) -> Table:
-    cohort, rows = view.results.cohort, {}
+    cohort = view.results.cohort
+    rows: dict[tuple[str, str], dict[str, str]] = {}
     for row in cohort[cohort["finding"] != ""].itertuples():
         start = {"Dataset": view.dataset(row.dataset), "Finding": finding_name(row.finding), "Labelled": f"{row.n:,}"}
         cell = f"{row.n_positive:,} ({_units(view, row.dataset, row.n_positive_units)})"

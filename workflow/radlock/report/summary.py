@@ -45,7 +45,8 @@ def _sentence(text: str) -> str:
 def headlines(view: View, analysis: str) -> list[str]:
     metric = view.plan.analyses[analysis].metrics[0]
     sentences = [
-        f"{view.series(row)}: macro {METRICS[metric].title} {with_interval(row, view.plan.bootstrap.level)}.{_chance(row)}"
+        f"{view.series(row)}: macro {METRICS[metric].title} "
+        f"{with_interval(row, view.plan.bootstrap.level)}.{_chance(row)}"
         for row in view.rows(analysis, metric=metric, finding="macro", group="all").itertuples()
     ]
     estimates = view.results.estimates
@@ -66,7 +67,7 @@ def headlines(view: View, analysis: str) -> list[str]:
 
 def _chance(row: Any) -> str:
     if row.metric != "auroc" or pd.isna(row.low) or not row.low <= 0.5 <= row.high:
-        return " That is near chance." if row.metric == "auroc" and 0.45 < row.low and row.high < 0.6 else ""
+        return " That is near chance." if row.metric == "auroc" and row.low > 0.45 and row.high < 0.6 else ""
     if row.high < 0.6:
         return f" This is at chance: the interval includes 0.5, and rules out anything above {number(row.high)}."
     return " The interval includes 0.5, which is chance."
@@ -78,7 +79,8 @@ def limits(view: View) -> list[str]:
         name, overlap = view.model(model), training_overlap(view.plan, model, dataset)
         if overlap == "yes":
             found.append(
-                f"{name} was trained on images from the same collection as {view.dataset(dataset)}, so this is no external test of it."
+                f"{name} was trained on images from the same collection as {view.dataset(dataset)}, "
+                "so this is no external test of it."
             )
         elif overlap == "unknown":
             found.append(

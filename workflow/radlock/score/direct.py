@@ -5,7 +5,7 @@ from radlock.core.files import read_json, write_json
 from radlock.core.job import Job
 from radlock.core.parquet import read_table
 from radlock.fetch.fetched import checked_paths, fetched
-from radlock.plan.models import parse_model
+from radlock.plan.model_kinds import parse_model
 from radlock.score.table import SCORES, Scores, write_scores
 from radlock.tabular.marks import score_marks
 

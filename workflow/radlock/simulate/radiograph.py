@@ -48,5 +48,5 @@ def radiographs(population: Population, with_markers: bool) -> Iterator[NDArray[
     for labels, contrast in zip(population.labels.to_numpy(), population.items["contrast"], strict=True):
         image = draw_radiograph(set(findings[labels == 1]), contrast, rng)
         for index in np.flatnonzero(labels) if with_markers else ():
-            image[marker(index)] = 255
+            image[marker(int(index))] = 255
         yield image

@@ -1,0 +1,12 @@
+"""Every kind of model, by name."""
+
+from typing import Any
+
+from radlock.plan import chest_models, concepts, models
+from radlock.plan.kinds import choose_kind
+
+KINDS = models.KINDS | chest_models.KINDS | concepts.KINDS
+
+
+def parse_model(value: Any) -> models.Model:
+    return choose_kind(value, KINDS, "radlock.models")
