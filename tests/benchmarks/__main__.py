@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-RUN = "import sys; from tests.benchmarks.{} import main; missed = main(); sys.exit(f'MISSED: {{missed}}' if missed else 0)"
+RUN = "import sys; import tests.benchmarks.{} as m; missed = m.main(); sys.exit(f'MISSED: {{missed}}' if missed else 0)"
 
 available = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.name[0] != "_"]
 if unknown := set(sys.argv[1:]) - set(available):

@@ -93,7 +93,7 @@ def comparison_of(plan: Plan, hypothesis: Hypothesis) -> Comparison:
         hypothesis.analysis,
         hypothesis.metric or analysis.metrics[0],
         contrast.dataset or analysis.dataset,
-        contrast.subset or analysis.subsets[0],
+        contrast.subset or ("all" if "all" in analysis.subsets else analysis.subsets[0]),
         model,
         (contrast.prompt or analysis.prompts[0]) if prompted else "",
         contrast.vs_dataset or "",

@@ -145,7 +145,8 @@ def _check_hypothesis(plan: Plan, hypothesis: Hypothesis, here: Location) -> Non
             _known((*here, "contrast", key), getattr(contrast, key), choices, f"{axis} in this analysis:")
     comparison = comparison_of(plan, hypothesis)
     for axis in ("model", "prompt", "subset"):
-        if getattr(comparison, axis) and not getattr(contrast, axis) and len(getattr(analysis, f"{axis}s")) > 1:
+        is_guessed = getattr(comparison, axis) not in {"", "all"} and not getattr(contrast, axis)
+        if is_guessed and len(getattr(analysis, f"{axis}s")) > 1:
             raise Invalid((*here, "contrast"), f"the analysis has several {axis}s; say which with '{axis}'.")
     if (contrast.prompt or contrast.vs_prompt) and not comparison.prompt:
         raise Invalid((*here, "contrast"), f"model '{comparison.model}' takes no prompt.")

@@ -1,0 +1,82 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score, roc_auc_score
+
+import radlock
+from tests.estimate.test_contrasts import LABELS, A, B, assert_row, macro
+from tests.support.project import pick
+
+OPTIONS = {"id": "id", "unit": "patient", "resamples": 200, "seed": 7}
+
+
+def test_the_command_prints_tables_and_writes_a_report(project):
+    for name, table in (("labels", LABELS), ("a", A), ("b", B)):
+        table.to_csv(f"{name}.csv", index=False)
+    arguments = "--labels labels.csv --scores old=a.csv new=b.csv --id id --unit patient --group sex --group age:40,60"
+    done = project.radlock("compare", *arguments.split(), "--resamples", 200, "--seed", 7, "--out", "out")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "new minus old" in done.stdout and f"{macro(A)[0]:.3f}" in done.stdout
+    table = pd.read_csv("out/estimates.csv", keep_default_na=False, na_values={"estimate": "", "low": "", "high": ""})
+    assert_row(pick(table, model="new", vs_model="old"), macro(B) - macro(A))
+    assert set(table.status) == {"exploratory"}
+    assert f"sex={LABELS.sex.mode()[0]}" in set(table.vs_group) and "40<age<=60" in set(table.group)
+    for name in (
+        "report.html",
+        "figures/compare_gaps.pdf",
+        "tables/compare_auroc.tex",
+        "numbers.tex",
+        "provenance.json",
+    ):
+        assert (project.root / "out" / name).stat().st_size
+    failed = project.radlock("compare", *arguments.replace("patient", "patinet").split(), "--out", "out")
+    assert (failed.returncode, failed.stderr) == (
+        1,
+        "radlock: labels.csv: has no column 'patinet'. Did you mean 'patient'?\n",
+    )
+
+
+def test_without_a_unit_rows_are_resampled_with_a_warning():
+    with pytest.warns(UserWarning, match="rows are resampled"):
+        table = radlock.compare(LABELS, {"a": A}, **OPTIONS | {"unit": None})
+    assert_row(pick(table, model="a"), macro(A, labels=LABELS.assign(patient=LABELS.id)))
+
+
+def test_threshold_metrics_say_which_threshold_they_took():
+    with pytest.warns(UserWarning, match="0.5 and above"):
+        table = radlock.compare(LABELS, {"a": A}, metrics=["f1"], **OPTIONS)
+    assert pick(table, metric="f1", finding="Mass").estimate == pytest.approx(f1_score(LABELS.Mass, A.Mass >= 0.5))
+    table = radlock.compare(LABELS, {"a": A}, metrics=["sensitivity"], threshold="sensitivity:0.9", **OPTIONS)
+    assert 0.9 <= pick(table, metric="sensitivity").estimate < 0.92
+    with pytest.raises(radlock.RadlockError, match="need a --threshold"):
+        radlock.compare(LABELS, {"a": A.assign(Mass=A.Mass * 9)}, metrics=["f1"], **OPTIONS)
+
+
+def test_null_labels_are_left_out_and_unscored_rows_are_reported():
+    labels = LABELS.assign(Mass=LABELS.Mass.where(LABELS.index % 3 > 0))
+    with pytest.warns(UserWarning, match="No model scores 5 labelled items"):
+        row = pick(radlock.compare(labels, {"a": A[5:]}, **OPTIONS), finding="Mass")
+    known = labels.Mass[5:].dropna()
+    assert (row.n, row.estimate) == (len(known), pytest.approx(roc_auc_score(known, A.Mass[known.index])))
+
+
+@pytest.mark.parametrize(
+    ("b", "message"),
+    [
+        (B.assign(Mass=B.Mass.where(B.index != 3)), "column 'Mass', row 4 .*i00003"),
+        (B.assign(Mass=B.Mass.where(B.index != 3, np.inf)), "column 'Mass', row 4 .*finite"),
+        (B.drop(index=3), "lacks 1 item that another model scores: i00003"),
+        (pd.concat([B, B[:1]]), "duplicate ids"),
+        (B.assign(id="x" + B.id), "not in the labels"),
+        (B.add_prefix("p_").rename(columns={"p_id": "id"}), "share no column"),
+    ],
+)
+def test_bad_scores_are_named(b, message):
+    with pytest.raises(radlock.RadlockError, match=message):
+        radlock.compare(LABELS, {"a": A, "b": b}, **OPTIONS)
+
+
+def test_a_folder_of_other_work_is_not_overwritten(tmp_path):
+    (tmp_path / "figures").mkdir()
+    with pytest.raises(radlock.RadlockError, match="Choose another folder"):
+        radlock.compare(LABELS, {"a": A}, out=tmp_path, **OPTIONS)

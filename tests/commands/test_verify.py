@@ -1,0 +1,92 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from radlock.commands.verify import verify
+from radlock.core.errors import RadlockError
+from radlock.core.hashing import digest, file_hash
+from radlock.core.parquet import read_table, write_table
+from tests.support import micro
+
+PROVENANCE = Path("results/study/provenance.json")
+
+
+@pytest.fixture
+def finished(project):
+    project.amend(micro.install(project) | {"title": "Amended"})
+    project.run(until="report")
+    assert verify("study").problems == []
+    return project
+
+
+def cover_tracks(path, old_hash):
+    PROVENANCE.write_text(PROVENANCE.read_text().replace(old_hash, file_hash(path)))
+
+
+def test_an_edited_score_is_caught_even_if_its_recorded_hash_is_mended(finished):
+    path = finished.job_folder("score", "a.site") / "scores.parquet"
+    scores, before = read_table(path, "scores"), file_hash(path)
+    scores.loc[0, "score/Mass"] = 1 - scores.loc[0, "score/Mass"]
+    write_table(path, scores, "scores")
+    done = finished.radlock("verify", "study")
+    assert done.returncode == 1 and f"{path}: differs" in done.stderr
+    cover_tracks(path, before)
+    assert "estimates.parquet: is not what the stored scores give" in verify("study").problems[0]
+    finished.amend(micro.plan() | {"bootstrap": {"seed": 1}})
+    with pytest.raises(RadlockError, match="was changed after its job wrote it"):
+        finished.run()
+
+
+def test_edited_missing_and_foreign_outputs_are_caught(finished):
+    path = Path("results/study/tables/hypotheses.md")
+    before = file_hash(path)
+    path.write_text(path.read_text().replace("supported", "contradicted"))
+    cover_tracks(path, before)
+    Path("results/study/figures/main_gaps.pdf").unlink()
+    Path("results/study/tables/extra.csv").touch()
+    assert verify("study").problems == [
+        "results/study/figures/main_gaps.pdf: is missing.",
+        "results/study/tables/extra.csv: was not written by the run.",
+        f"{path}: is not what the stored scores give.",
+    ]
+
+
+def test_an_edited_amendment_is_caught_even_if_its_hash_is_mended(finished):
+    path = finished.folder() / "amendments/001.json"
+    record = json.loads(path.read_text()) | {"reason": "A nobler reason."}
+    path.write_text(json.dumps(record))
+    with pytest.raises(RadlockError, match="was edited"):
+        verify("study")
+    path.write_text(json.dumps(record | {"sha256": digest(record | {"sha256": None})}))
+    assert "other amendments" in verify("study").problems[0]
+
+
+def test_provenance_ties_each_output_to_its_plan_inputs_code_and_packages(finished):
+    provenance = json.loads(PROVENANCE.read_text())
+    assert (
+        provenance["plan_sha256"] == json.loads((finished.folder() / "amendments/001.json").read_text())["plan_sha256"]
+    )
+    for output in provenance["outputs"].values():
+        assert output["job"] in provenance["jobs"]
+    job = provenance["jobs"][provenance["outputs"]["estimates.csv"]["job"]]
+    (estimate,) = (provenance["jobs"][folder] for folder in job["inputs"])
+    assert estimate["stage"] == "estimate" and "numba" in estimate["packages"] and len(estimate["code"]) == 64
+    assert provenance["sources"]["dataset.site.table"]["hashes"] == {"": file_hash(finished.folder() / "labels.csv")}
+
+
+def test_code_that_differs_from_the_locks_is_a_deviation(project, monkeypatch):
+    with monkeypatch.context() as patch:
+        from radlock.registration import records
+
+        present = records.library_digests([])
+        patch.setattr(records, "library_digests", lambda plugins: present | {"radlock.stats": "older"})
+        micro.install(project)
+    project.run(until="report")
+    assert json.loads(PROVENANCE.read_text())["deviations"][0].endswith("in: radlock.stats.")
+
+
+def test_a_table_from_a_later_format_is_refused(tmp_path):
+    write_table(tmp_path / "a.parquet", micro.cohort(), "items", format=2)
+    with pytest.raises(RadlockError, match="has format 2"):
+        read_table(tmp_path / "a.parquet", "items")

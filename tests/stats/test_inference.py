@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from statsmodels.stats.multitest import multipletests
+
+from radlock.stats import inference
+
+
+def test_a_p_value_is_never_zero_and_at_most_one():
+    assert inference.p_value(np.ones(999)) == 2 / 1000
+    assert inference.p_value(np.zeros(999)) == 1
+    assert inference.p_value(np.array([-1.0] * 4 + [1.0] * 95 + [np.nan] * 50)) == 0.1
+
+
+@pytest.mark.parametrize("method", ["holm", "bonferroni"])
+def test_adjusted_p_values_match_statsmodels(method):
+    for seed in range(5):
+        p = (np.random.default_rng(seed).random(7) ** 3).round(2)
+        assert getattr(inference, method)(p) == pytest.approx(multipletests(p, method=method)[1], abs=1e-15)
+
+
+@pytest.mark.parametrize(("shared", "expected"), [(0, (1 - 0.95**0.25) / 2), (1, 0.025)])
+def test_simultaneous_intervals_pay_sidak_if_independent_and_nothing_if_identical(shared, expected):
+    rng = np.random.default_rng(0)
+    common = rng.normal(size=40_000)
+    family = [shared * common + (1 - shared) * rng.normal(size=len(common)) for _ in range(4)]
+    joint = inference.Simultaneous(family)
+    tail = joint.tail(0.025)
+    assert tail == pytest.approx(expected, rel=0.03)
+    bounds = [inference.interval(draws, tail) for draws in family]
+    inside = np.all(
+        [(low <= draws) & (draws <= high) for draws, (low, high) in zip(family, bounds, strict=True)], axis=0
+    )
+    assert inside.mean() == pytest.approx(0.95, abs=0.002)
+    assert joint.adjust(2 * tail) == pytest.approx(0.05, abs=0.002)

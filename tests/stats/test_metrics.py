@@ -1,0 +1,133 @@
+"""Seeded property tests against scikit-learn and statsmodels, draw by draw."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from sklearn import metrics as sk
+
+from radlock.plan.metrics import METRICS
+from radlock.stats.draws import make_draws
+from radlock.stats.metrics import Column, Cut
+
+RESAMPLES = 140
+# The original sample, some draws, and both sides of the boundary between two blocks of lanes.
+CHECKED = (0, 1, 2, 3, 127, 128, 140)
+NAN = {"zero_division": np.nan}
+ORACLES = {
+    "auroc": lambda y, s, c, w: sk.roc_auc_score(y, s, sample_weight=w),
+    "average_precision": lambda y, s, c, w: sk.average_precision_score(y, s, sample_weight=w),
+    "f1": lambda y, s, c, w: sk.f1_score(y, c, sample_weight=w),
+    "f1_weighted": lambda y, s, c, w: sk.f1_score(y, c, sample_weight=w, average="weighted"),
+    "accuracy": lambda y, s, c, w: sk.accuracy_score(y, c, sample_weight=w),
+    "precision": lambda y, s, c, w: sk.precision_score(y, c, sample_weight=w, **NAN),
+    "npv": lambda y, s, c, w: sk.precision_score(y, c, sample_weight=w, pos_label=0, **NAN),
+    "sensitivity": lambda y, s, c, w: sk.recall_score(y, c, sample_weight=w),
+    "specificity": lambda y, s, c, w: sk.recall_score(y, c, sample_weight=w, pos_label=0),
+    "fnr": lambda y, s, c, w: 1 - sk.recall_score(y, c, sample_weight=w),
+    "fpr": lambda y, s, c, w: 1 - sk.recall_score(y, c, sample_weight=w, pos_label=0),
+    "brier": lambda y, s, c, w: sk.brier_score_loss(y, s, sample_weight=w),
+}
+
+
+def case(seed):
+    """Heavy ties, null labels, rare positives and one patient with hundreds of images, in turn."""
+    rng = np.random.default_rng(seed)
+    patients = int(rng.integers(8, 80))
+    sizes = rng.integers(1, 5, patients)
+    sizes[0] = 400 if seed % 3 == 0 else sizes[0]
+    units = np.repeat(np.arange(patients, dtype=np.int32), sizes)
+    labels = (rng.random(len(units)) < (0.03 if seed % 3 == 1 else 0.4)).astype(np.int8)
+    scores = np.clip(rng.normal(0.4 + 0.2 * labels, 0.2), 0.01, 0.99)
+    scores = np.clip(scores.round(1), 0.05, 0.95) if seed % 2 else scores
+    labels[rng.random(len(units)) < 0.15] = -1
+    labels[-2:] = 0, 1
+    draws = np.random.default_rng(seed)
+    counts = [np.bincount(draws.integers(0, patients, patients), minlength=patients) for _ in range(RESAMPLES)]
+    weights = np.array([np.ones(patients), *counts])[:, units]
+    mask = rng.random(len(units)) < 0.8
+    mask[-2:] = True
+    return Column(scores, labels, units, make_draws(patients, RESAMPLES, seed), scores), mask, weights
+
+
+def test_every_metric_has_an_oracle():
+    assert set(METRICS) == {*ORACLES, "mean", "calibration_slope", "calibration_intercept"}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_metrics_match_scikit_learn(seed):
+    column, mask, weights = case(seed)
+    thresholds = (
+        np.random.default_rng(seed).choice(column.scores, RESAMPLES + 1)
+        if seed % 4 < 2
+        else np.full(RESAMPLES + 1, 0.5)
+    )
+    found = column.measure([*ORACLES, "mean"], mask, Cut(thresholds))
+    for draw in CHECKED:
+        used = mask & (column.labels >= 0) & (weights[draw] > 0)
+        y, s, w = column.labels[used], column.scores[used], weights[draw][used]
+        for name, oracle in ORACLES.items():
+            expected = oracle(y, s, (s >= thresholds[draw]).astype(int), w) if len(set(y)) == 2 else np.nan
+            assert found[name][draw] == pytest.approx(expected, abs=1e-12, nan_ok=True), (name, draw)
+        assert found["mean"][draw] == pytest.approx(
+            np.average(column.scores[mask], weights=weights[draw][mask]), abs=1e-12
+        )
+
+
+def test_draws_with_one_class_are_undefined_and_no_others():
+    column, mask, weights = case(1)
+    has_both = np.all([weights[:, mask & (column.labels == label)].sum(axis=1) > 0 for label in (0, 1)], axis=0)
+    found = column.measure(["auroc", "accuracy", "brier"], mask, Cut(np.full(RESAMPLES + 1, 0.5)))
+    assert 0 < has_both.sum() < len(has_both)
+    for values in found.values():
+        assert (~np.isnan(values) == has_both).all()
+
+
+@pytest.mark.parametrize("seed", [0, 2, 3, 5])
+def test_calibration_matches_statsmodels(seed):
+    column, mask, weights = case(seed)
+    found = column.measure(["calibration_slope", "calibration_intercept"], mask)
+    used = mask & (column.labels >= 0)
+    y, logit = column.labels[used], np.log(column.scores[used] / (1 - column.scores[used]))
+    for draw in CHECKED:
+        options = {"family": sm.families.Binomial(), "freq_weights": weights[draw][used]}
+        slope = sm.GLM(y, sm.add_constant(logit), **options).fit(tol=1e-13).params[1]
+        intercept = sm.GLM(y, np.ones(len(y)), offset=logit, **options).fit(tol=1e-13).params[0]
+        assert found["calibration_slope"][draw] == pytest.approx(slope, abs=1e-10)
+        assert found["calibration_intercept"][draw] == pytest.approx(intercept, abs=1e-10)
+
+
+@pytest.mark.parametrize("scores", [[0.1, 0.2, 0.8, 0.9], [0.0, 0.6, 0.4, 0.9], [0.5, 0.5, 0.5, 0.5]])
+def test_a_calibration_slope_that_does_not_exist_is_undefined(scores):
+    scores = np.array(scores)
+    column = Column(scores, np.int8([0, 0, 1, 1]), np.arange(4, dtype=np.int32), make_draws(4, 5, 0), scores)
+    assert np.isnan(column.measure(["calibration_slope"], np.ones(4, bool))["calibration_slope"][0])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_thresholds_match_the_roc_curve(seed):
+    column, _, weights = case(seed)
+    found = {rule: column.choose_threshold(rule, 0.8) for rule in ("youden", "corner", "sensitivity")}
+    for draw in CHECKED:
+        used = (column.labels >= 0) & (weights[draw] > 0)
+        if len(set(column.labels[used])) < 2:
+            assert all(np.isnan(each[draw]) for each in found.values())
+            continue
+        curve = sk.roc_curve(
+            column.labels[used], column.scores[used], sample_weight=weights[draw][used], drop_intermediate=False
+        )
+        fpr, tpr, cuts = (part[curve[1] > 0] for part in curve)
+        assert found["youden"][draw] == cuts[np.argmax((tpr - fpr).round(12))]
+        assert found["corner"][draw] == cuts[np.argmin(np.hypot(1 - tpr, fpr).round(12))]
+        assert found["sensitivity"][draw] == cuts[np.argmax(tpr >= 0.8)]
+
+
+def test_no_counter_overflows_at_two_million_items():
+    rng, size, patients = np.random.default_rng(0), 2_000_000, 50
+    units, labels = rng.integers(patients, size=size, dtype=np.int32), rng.integers(2, size=size, dtype=np.int8)
+    scores = rng.integers(0, 40, size) + 5.0 * labels
+    column = Column(scores, labels, units, make_draws(patients, 1, 3))
+    found = column.measure(["auroc", "f1_weighted"], np.ones(size, bool), Cut(np.full(2, 22.0)))
+    weights = np.bincount(np.random.default_rng(3).integers(0, patients, patients), minlength=patients)[units]
+    assert found["auroc"][1] == pytest.approx(sk.roc_auc_score(labels, scores, sample_weight=weights), abs=1e-12)
+    expected = sk.f1_score(labels, scores >= 22, sample_weight=weights, average="weighted")
+    assert found["f1_weighted"][1] == pytest.approx(expected, abs=1e-12)

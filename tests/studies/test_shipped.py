@@ -1,0 +1,83 @@
+"""The shipped studies, against planted effects and published figures."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from radlock.commands.check import check
+from radlock.commands.verify import verify
+from tests.support.hub import require_model
+from tests.support.marks import assert_marked
+from tests.support.project import REPOSITORY, pick
+
+STUDIES = sorted(path.parent.name for path in REPOSITORY.glob("preregistration/*/plan.yaml"))
+
+
+def test_the_demo_finds_what_was_planted_and_nothing_else(project):
+    project.ship("demo")
+    project.run("demo", until="report")
+    table = project.estimates("demo").query("prompt == 'T1'")
+    assert pick(table, model="full").estimate > 0.8
+    assert pick(table, model="full", group="age>60", vs_group="40<age<=60").high < 0
+    gap = pick(table, model="full", group="sex=F", vs_group="sex=M")
+    assert -0.03 < gap.low < gap.high < 0.03
+    assert set(project.verdicts("demo").verdict) == {"supported"} and set(table.status) == {"registered"}
+    assert_marked(project.root / "results/demo", "simulated")
+    assert verify("demo").problems == []
+
+
+def test_nih_predictions_gives_all_28_published_aurocs(project, real_data):
+    project.ship("nih-predictions")
+    project.snakemake("tables", study="nih-predictions", mirror=real_data)
+    table = project.estimates("nih-predictions")
+    for model, name, macro in (("chexnet", "aucs.csv", 0.838267), ("nih25", "nih_25_aucs.csv", 0.828201)):
+        published = pd.read_csv(real_data / "nih-predictions" / name, float_precision="round_trip")
+        assert len(published) == 14
+        for finding, auroc in published.to_numpy():
+            assert pick(table, model=model, finding=finding).estimate == pytest.approx(auroc, abs=1e-12)
+        row = pick(table, model=model)
+        assert (round(row.estimate, 6), row.n, row.n_units) == (macro, 22_433, 6_187)
+    women = table.query("model == 'chexnet' and group == 'sex=F' and vs_group == '' and metric == 'auroc'")
+    assert women.query("finding != 'macro'").estimate.mean() == pytest.approx(0.836743, abs=1e-6)
+
+    gap = {"model": "chexnet", "group": "sex=F", "vs_group": "sex=M"}
+    assert abs(pick(table, **gap).estimate) < 0.01
+    missed = pick(table, metric="fnr", **gap)
+    assert 0.03 < missed.estimate < 0.05 and missed.low > 0
+
+    for receipt in project.root.glob("results/work/*/*/*/*/receipt.json"):
+        assert "torch" not in json.loads(receipt.read_text())["packages"]
+    expected = dict(re.findall(r"(H\d): ([\d.]+ to [\d.]+)", "\n".join(check("nih-predictions", [], None))))
+    for row in project.verdicts("nih-predictions").itertuples():
+        narrowest, widest = map(float, expected[row.hypothesis].split(" to "))
+        assert narrowest < row.high - row.low < widest
+
+
+def test_nih_sample_gives_the_known_figures_with_real_siglip(project, real_data):
+    require_model("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed")
+    project.ship("nih-sample")
+    project.run("nih-sample", until="report", mirror=real_data)
+    table = project.estimates("nih-sample").query("analysis == 'primary'")
+    assert pick(table, model="chexnet").estimate == pytest.approx(0.7796367896758036, abs=1e-12)
+    assert pick(table, model="nih25").estimate == pytest.approx(0.756031941255287, abs=1e-12)
+    for prompt, known in (("T1", 0.5155), ("T2", 0.5145), ("T3", 0.5013), ("T4", 0.5306)):
+        assert pick(table, model="siglip", prompt=prompt).estimate == pytest.approx(known, abs=0.001)
+    page = (project.root / "results/nih-sample/report.html").read_text()
+    assert re.search(r"SigLIP, T1: macro AUROC [^<]*This is at chance", page)
+    assert verify("nih-sample").problems == []
+
+
+@pytest.mark.parametrize("study", [name for name in STUDIES if name != "demo"])
+def test_every_study_rehearses_to_its_report(project, study):
+    project.ship(study)
+    project.run(study, until="report", rehearse=True)
+    assert_marked(project.root / f"results/{study}-rehearsal", "rehearsal")
+    assert (project.verdicts(f"{study}-rehearsal").verdict != "").all()
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_every_study_matches_its_lock(project, study):
+    project.ship(study)
+    assert "It matches its lock" in next(check(study, [], None))
