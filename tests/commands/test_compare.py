@@ -80,3 +80,33 @@ def test_a_folder_of_other_work_is_not_overwritten(tmp_path):
     (tmp_path / "figures").mkdir()
     with pytest.raises(radlock.RadlockError, match="Choose another folder"):
         radlock.compare(LABELS, {"a": A}, out=tmp_path, **OPTIONS)
+
+
+def test_subsets_crossed_groups_held_out_thresholds_and_adjustment_are_the_plans():
+    options = {
+        "subsets": ["view=PA"],
+        "split": "part:test,tune",
+        "threshold": "youden",
+        "redraw": True,
+        "adjust": "holm",
+    }
+    table = radlock.compare(
+        LABELS, {"a": A, "b": B}, groups=["sex*age", "age:50"], **OPTIONS | {"resamples": 1600}, **options
+    )
+    test = LABELS.part == "test"
+    chosen = (LABELS.view == "PA") & (LABELS.sex == "F") & (LABELS.age > 50) & test
+    row = pick(table, model="a", subset="view_PA", group="sex=F & age>50", finding="Mass")
+    assert row.estimate == pytest.approx(roc_auc_score(LABELS.Mass[chosen], A.Mass[chosen]))
+    assert pick(table, model="a", metric="fnr").note == "threshold chosen again in each draw"
+    assert set(table.query("vs_group != '' and low.notna() and vs_model == ''").adjustment) == {"holm"}
+    with pytest.raises(radlock.RadlockError, match="more than one split"):
+        radlock.compare(LABELS, {"a": A}, split="view:PA,AP", **OPTIONS)
+
+
+def test_columns_copied_from_the_labels_are_not_scores():
+    portable = (LABELS.view == "AP").astype(int)
+    with pytest.warns(UserWarning, match="not used: portable"):
+        table = radlock.compare(LABELS.assign(portable=portable), {"a": A.assign(portable=portable)}, **OPTIONS)
+    assert_row(pick(table), macro(A))
+    with pytest.raises(radlock.RadlockError, match="copies of the labels"):
+        radlock.compare(LABELS, {"a": LABELS.join(A.add_prefix("prob_"))}, **OPTIONS)

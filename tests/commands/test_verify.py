@@ -48,7 +48,7 @@ def test_edited_missing_and_foreign_outputs_are_caught(finished):
     assert verify("study").problems == [
         "results/study/figures/main_gaps.pdf: is missing.",
         "results/study/tables/extra.csv: was not written by the run.",
-        f"{path}: is not what the stored scores give.",
+        f"{path}: is not what the registration and the stored scores give.",
     ]
 
 
@@ -90,3 +90,12 @@ def test_a_table_from_a_later_format_is_refused(tmp_path):
     write_table(tmp_path / "a.parquet", micro.cohort(), "items", format=2)
     with pytest.raises(RadlockError, match="has format 2"):
         read_table(tmp_path / "a.parquet", "items")
+
+
+def test_an_edited_report_or_registration_document_is_caught(finished):
+    paths = [Path("results/study/report.html"), Path("preregistration/study/registration.md")]
+    for path in paths:
+        before = file_hash(path)
+        path.write_text(path.read_text().replace("is above 0", "is below 0"))
+        cover_tracks(path, before)
+    assert [problem.partition(":")[0] for problem in verify("study").problems] == list(map(str, paths))

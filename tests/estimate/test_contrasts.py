@@ -163,7 +163,10 @@ def test_the_lead_on_one_dataset_minus_the_lead_on_another_uses_independent_draw
     there = [macro(each, labels=other, findings=common, seed=[7, 1]) for each in (other_b, other_a)]
     row = pick(table, dataset="site", vs_dataset="other", model="b", vs_model="a")
     assert_row(row, macro(B, findings=common) - macro(A, findings=common) - there[0] + there[1])
-    assert pick(table, dataset="other", model="b", vs_model="a").flag == "ranking reverses across datasets"
+    assert (
+        pick(table, dataset="other", model="b", vs_model="a").flag
+        == "ranking reverses across datasets (over different findings)"
+    )
 
 
 def prompted(**analysis):
@@ -187,18 +190,18 @@ def test_reversals_and_aurocs_below_chance_are_flagged_and_never_flipped():
 
 def test_bonferroni_over_groups_widens_the_age_gaps_and_not_the_one_sex_gap():
     plan = micro.plan(groups=["sex", "age"], adjust={"over": "groups", "method": "holm"})
-    with pytest.raises(ValueError, match="at least 400"):
+    with pytest.raises(ValueError, match="at least 600"):
         run(plan)
-    plan["bootstrap"]["level"] = 0.9
+    plan["bootstrap"]["level"] = 0.85
     table = run(plan).estimates
     gap = pick(table, model="a", group="age>60", vs_group="40<age<=60")
-    assert_row(gap, macro(A, LABELS.age > 60) - macro(A, LABELS.age.between(41, 60)), tail=0.025)
-    assert (gap.level, gap.family_size) == (0.95, 2) and gap.p <= gap.p_adjusted <= 2 * gap.p
-    assert pick(table, model="a", group="sex=F", vs_group="sex=M").level == 0.9
+    assert_row(gap, macro(A, LABELS.age > 60) - macro(A, LABELS.age.between(41, 60)), tail=0.0375)
+    assert (gap.level, gap.family_size) == (0.925, 2) and gap.p <= gap.p_adjusted <= 2 * gap.p
+    assert pick(table, model="a", group="sex=F", vs_group="sex=M").level == 0.85
 
 
 def test_a_family_that_the_data_make_too_large_is_refused():
-    with pytest.raises(RadlockError, match="family of 3 .* at least 600"):
+    with pytest.raises(RadlockError, match=r"family of 3 .* at least 600"):
         run(micro.plan(adjust={"over": "findings"}))
 
 
@@ -244,3 +247,11 @@ def test_different_coverage_is_an_error_unless_the_common_items_are_asked_for():
     rates = results.no_output.query("finding == 'Mass' and label == 'positive'").set_index(["model", "group"]).rate
     assert rates["b", "sex=F"] == declined.sum() / ((LABELS.sex == "F") & (LABELS.Mass == 1)).sum()
     assert rates["b", "sex=M"] == rates["a", "sex=F"] == 0
+
+
+def test_choosing_again_needs_ten_patients_where_the_threshold_is_chosen():
+    plan = micro.plan(threshold={"rule": "youden", "redraw": True})
+    plan["datasets"]["site"] |= {"split": "test", "held_out": "tune"}
+    labels = LABELS.assign(Mass=LABELS.Mass.where((LABELS.part == "test") | (LABELS.patient < 20), 0))
+    row = pick(run(plan, labels).estimates, model="a", metric="fnr", finding="Mass")
+    assert np.isnan(row.low) and "where the threshold is chosen" in row.note

@@ -70,3 +70,17 @@ def test_too_few_resamples_for_a_family_are_refused():
     with pytest.raises(ValueError, match="at least 600"):
         verdicts([member] * 3, resamples=599, families={"f": "bonferroni"})
     assert verdicts([member] * 3, resamples=600, families={"f": "bonferroni"}).level[0] == pytest.approx(1 - 0.05 / 3)
+
+
+def test_no_miss_in_either_group_is_no_proof_of_equivalence():
+    plan = micro.plan(threshold=0.0)
+    contrast = {"model": "a", "group": "sex=F", "vs_group": "sex=M"}
+    plan["hypotheses"]["H1"] = {
+        "analysis": "main",
+        "metric": "fnr",
+        "contrast": contrast,
+        "test": "equivalence",
+        "margin": 0.01,
+    }
+    row = run(plan).verdicts.iloc[0]
+    assert (row.estimate, row.verdict) == (0, "") and "understates" in row.note

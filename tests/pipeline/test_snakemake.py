@@ -18,7 +18,7 @@ EVERYTHING = {"fetch_files": 3, "read_items": 1, "build_cohort": 1, "score": 2, 
 
 def published(project, study="study"):
     folder = project.root / "results" / study
-    paths = [*folder.glob("estimates.*"), folder / "numbers.tex", *folder.glob("tables/*")]
+    paths = [*folder.glob("estimates.*"), folder / "numbers.tex", *folder.glob("tables/[!.]*")]
     return {path.name: path.read_bytes() for path in paths}
 
 
@@ -96,7 +96,7 @@ def test_a_killed_run_and_a_full_disk_end_like_an_undisturbed_run(project):
     # A limit on file size fails a write halfway, as a full disk does. The estimates are the first file to reach it.
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     project.run(until="score")
-    resource.setrlimit(resource.RLIMIT_FSIZE, (22_000, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (15_000, limits[1]))
     try:
         with pytest.raises(RadlockError, match=r"estimates\.parquet: could not be written"):
             project.run()

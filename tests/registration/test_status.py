@@ -201,3 +201,74 @@ def test_a_plan_can_declare_post_hoc_and_a_dropped_analysis_is_listed(project):
     assert statuses(project) == {"post-hoc"}
     deviations = json.loads((project.root / "results/study/provenance.json").read_text())["deviations"]
     assert [line.partition(":")[0] for line in deviations] == ["Analysis extra was dropped by amendment 1"]
+
+
+@pytest.mark.parametrize("locked_first", [False, True])
+def test_dropping_a_row_of_labels_does_not_erase_a_look(project, locked_first):
+    micro.install(project, lock=locked_first)
+    project.run(exploratory=not locked_first)
+    labels = pd.read_csv(project.folder() / "labels.csv")
+    labels.drop(index=labels[micro.FINDINGS].sum(axis=1).idxmax()).to_csv(project.folder() / "labels.csv", index=False)
+    project.amend() if locked_first else project.lock()
+    assert statuses(project) == {"post-hoc"}
+
+
+def test_a_look_counts_even_if_the_files_are_not_at_hand_when_locking(project):
+    plan = micro.install(project, lock=False)
+    frames = {name: pd.read_csv(project.folder() / f"{name}.csv") for name in ("labels", "a", "b")}
+    compare(frames.pop("labels"), frames, id="id", unit="patient", resamples=200)
+    plan["datasets"]["site"]["table"] = {"name": "labels.csv"}
+    plan["models"] = {name: {"kind": "predictions", "file": {"name": f"{name}.csv"}} for name in "ab"}
+    project.lock(plan)
+    supply(project, labels="labels", a="a", b="b")
+    assert statuses(project) == {"post-hoc"}
+
+
+def supply(project, **files):
+    (project.folder() / "supplied").mkdir(exist_ok=True)
+    for name, source in files.items():
+        shutil.copy(project.folder() / f"{source}.csv", project.folder() / f"supplied/{name}.csv")
+
+
+def test_a_file_with_no_hash_cannot_be_picked_after_the_lock_or_swapped_after_a_run(project):
+    plan = micro.install(project, lock=False)
+    plan["models"]["b"]["file"] = {"name": "b.csv"}
+    project.lock(plan)
+    compare(project.folder() / "labels.csv", {"b": project.folder() / "b.csv"}, id="id", unit="patient", resamples=200)
+    supply(project, b="b")
+    project.run()
+    assert [pick(project.estimates(), model=name).status for name in "ab"] == ["registered", "post-hoc"]
+    supply(project, b="c")
+    (project.folder() / "pins.jsonl").unlink()
+    shutil.rmtree("results")
+    with pytest.raises(RadlockError, match="when this registration was evaluated"):
+        project.run()
+
+
+def test_an_amendment_cannot_take_back_a_post_hoc_declaration(project):
+    plan = micro.install(project, lock=False)
+    project.lock(micro.plan(post_hoc=True))
+    project.amend(plan)
+    assert statuses(project) == {"post-hoc"}
+
+
+def test_restating_groups_as_subsets_does_not_make_them_new(project):
+    micro.install(project)
+    project.run()
+    project.amend(
+        micro.plan(subsets=["all", "men", "women"]) | {"subsets": {"men": {"sex": "M"}, "women": {"sex": "F"}}}
+    )
+    project.run()
+    assert pick(project.estimates(), model="a", subset="women").status == "post-hoc"
+
+
+def test_a_hypothesis_that_could_not_be_carried_out_can_be_amended(project):
+    plan = micro.install(project, lock=False)
+    plan["hypotheses"]["H1"]["contrast"] = contrast = {"model": "a", "group": "sex=W", "vs_group": "sex=M"}
+    project.lock(plan)
+    with pytest.raises(RadlockError, match="no item of site is in group 'sex=W'"):
+        project.run()
+    contrast["group"] = "sex=F"
+    project.amend(plan)
+    project.run()
+    assert project.verdicts()[["status", "note"]].to_numpy().tolist() == [["amended", "amendment 1"], ["", "not done"]]

@@ -5,6 +5,7 @@ import pandas as pd
 
 from radlock.datasets.records import Records
 from radlock.estimate.evaluate import evaluate
+from radlock.estimate.rows import RowMaker
 from radlock.estimate.sample import Inputs
 from radlock.plan.study import parse_plan
 from radlock.score.table import Scores
@@ -73,7 +74,7 @@ def results(a_plan, labels, scores, threads=1):
         frame = table.set_index("id")
         by_prompt.setdefault((model, dataset), {})["".join(prompt)] = Scores(frame, frame)
     cohorts = {name: records(table) for name, table in labels.items()}
-    return evaluate(parse_plan(a_plan), Inputs(cohorts, by_prompt, threads))
+    return evaluate(RowMaker(parse_plan(a_plan), Inputs(cohorts, by_prompt, threads)))
 
 
 def weights(labels, resamples=200, seed=7):

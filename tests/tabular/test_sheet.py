@@ -60,6 +60,8 @@ def test_typed_formats(tmp_path, suffix, writer):
         ("0.25", "NaN", "row 2 .*finite"),
         ("0.25", "0,25", "row 2: has 6 cells"),
         ("0.125,,\n", "0.1", "row 4: has 3 cells"),
+        ("0.5,M,0.5", '0.5,M,"0.5', "quotation mark"),
+        ("008", "unknown", "a value is required"),
         ("58", "old", "row 2 .*an age"),
         ("sex", "score", "2 columns named 'score'"),
         (CLEAN, "", "no rows"),

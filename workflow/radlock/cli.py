@@ -99,19 +99,27 @@ def compare(
     unit: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that names the patient.")] = None,
     group: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN[:EDGE,...]", help="Repeatable. Groups are compared with the largest."),
+        typer.Option(metavar="COLUMN[:EDGE,...]", help="Repeatable; A*B crosses two. Compared with the largest."),
+    ] = None,
+    subset: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Repeatable. Compared with all items.")
     ] = None,
     metric: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable. By default auroc.")] = None,
     threshold: Annotated[
         str | None, typer.Option(metavar="RULE", help="A number, youden, corner or sensitivity:0.9.")
     ] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="COLUMN:EVALUATED,HELD_OUT", help="Choose thresholds on a held-out split.")
+    ] = None,
+    redraw: Annotated[bool, typer.Option("--redraw", help="Choose thresholds again in each draw.")] = False,
+    adjust: Annotated[str | None, typer.Option(metavar="METHOD", help="bonferroni, holm or simultaneous.")] = None,
     common: Annotated[bool, typer.Option("--common", help="Use only the items that every model scores.")] = False,
     resamples: Annotated[int, typer.Option(metavar="N", help="Bootstrap draws.")] = 1000,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds them.")] = 2026,
 ) -> None:
     """Compare files of predictions, with no plan. Results are exploratory."""
     from radlock.commands.compare import run_comparison
-    from radlock.commands.compare_inputs import Request, TableLike
+    from radlock.commands.compare_plan import Request, TableLike
     from radlock.commands.terminal import print_tables
 
     if context.args and len(scores) > 1:
@@ -122,7 +130,22 @@ def compare(
         if not path or name in files:
             raise RadlockError(f"'{argument}': --scores takes NAME=FILE, with a different name for each file.")
         files[name] = Path(path).expanduser()
-    request = Request(labels, files, id, unit, group or [], metric or ["auroc"], threshold, common, resamples, seed)
+    request = Request(
+        labels,
+        files,
+        id,
+        unit,
+        group or [],
+        subset or [],
+        metric or ["auroc"],
+        threshold,
+        split,
+        redraw,
+        adjust,
+        common,
+        resamples,
+        seed,
+    )
     view, cautions = run_comparison(request, out)
     print_tables(view)
     typer.echo(f"Wrote {out / 'report.html'} and {out / 'estimates.csv'}.")

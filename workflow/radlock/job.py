@@ -1,11 +1,10 @@
 """Runs one job of the workflow: `python -m radlock.job FOLDER/log.txt THREADS`."""
 
 import os
-import platform
 import sys
 import time
 import traceback
-from importlib import import_module, metadata
+from importlib import import_module
 from pathlib import Path
 
 from radlock.core.config import ENVIRONMENT_VARIABLE, Config
@@ -13,25 +12,6 @@ from radlock.core.errors import RadlockError
 from radlock.core.files import TEMPORARY_PREFIX, read_json, visible_files, write_json, write_text
 from radlock.core.hashing import file_hash
 from radlock.core.job import DONE, ERROR, LOG, ORDER, RECEIPT, Job
-
-_PACKAGES = {
-    **{
-        name: name
-        for name in (
-            "numpy",
-            "pandas",
-            "pyarrow",
-            "numba",
-            "matplotlib",
-            "torch",
-            "torchvision",
-            "transformers",
-            "timm",
-        )
-    },
-    "PIL": "pillow",
-    "open_clip": "open_clip_torch",
-}
 
 
 def execute(job: Job) -> None:
@@ -42,18 +22,11 @@ def execute(job: Job) -> None:
         _require_unedited(folder)
     import_module(saved["module"]).run(job)
     written = [path for path in visible_files(job.folder) if path.parent != job.folder or path.name not in {LOG, DONE}]
-    receipt = {
-        "stage": job.stage,
-        "name": job.name,
-        "code": saved["code"],
-        "inputs": sorted({folder.as_posix() for folders in job.inputs.values() for folder in folders}),
+    receipt = job.account() | {
         "files": {path.relative_to(job.folder).as_posix(): file_hash(path) for path in written},
         "published": {path.as_posix(): file_hash(path) for path in job.published},
         "cached": sorted(job.cached),
-        "python": platform.python_version(),
-        "packages": {name: metadata.version(name) for module, name in _PACKAGES.items() if module in sys.modules},
         "seconds": round(time.monotonic() - started, 2),
-        **job.facts,
     }
     write_json(job.folder / RECEIPT, receipt)
     write_text(job.folder / DONE, "")

@@ -9,8 +9,7 @@ wildcard_constraints:
 
 
 def markers(nodes):
-    # Keys say when a job is out of date, so times are ignored.
-    return [ancient(str(node.done)) for node in nodes]
+    return [str(node.done) for node in nodes]
 
 
 def upstream(stage):

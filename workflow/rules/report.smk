@@ -8,6 +8,7 @@ rule write_tables:
         verdicts=pipeline.results / "verdicts.parquet",
         numbers=pipeline.results / "numbers.tex",
         tables=directory(pipeline.results / "tables"),
+        written=touch(pipeline.tables_written),
     log:
         pipeline.publishing_log("tables"),
     conda:
@@ -19,7 +20,7 @@ rule write_tables:
 rule write_report:
     input:
         upstream_of_only("report"),
-        ancient(rules.write_tables.output.estimates),
+        rules.write_tables.output.written,
         pipeline.trigger("report"),
     output:
         page=pipeline.results / "report.html",

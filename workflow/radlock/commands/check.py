@@ -67,6 +67,8 @@ def _eligible_findings(plan: Plan, cohorts: dict[str, Records]) -> Iterator[str]
             # Which items the models cover is not known yet.
             open_plan = plan.replace(analyses={name: analysis.replace(coverage="all")})
             sample = Sample(open_plan, Inputs(cohorts, {}), name, dataset)
+            for grouping in (grouping for grouping, masks in sample.groups.items() if masks):
+                sample.reference(grouping)
             yield f"\nEligible findings in analysis {name}, on {dataset}"
             for subset, group in sample.masks:
                 out = [

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from radlock.commands.compare_inputs import Request, TableLike, prepare
+from radlock.commands.compare_inputs import prepare
+from radlock.commands.compare_plan import Request, TableLike
 from radlock.core.errors import RadlockError
 from radlock.core.files import read_json
 from radlock.core.hashing import file_hash
 from radlock.estimate.evaluate import evaluate
 from radlock.estimate.noting import note_evaluation
+from radlock.estimate.rows import RowMaker
 from radlock.report.page import Registration, write_report
 from radlock.report.report_stage import write_provenance
 from radlock.report.tables_stage import write_tables
@@ -28,8 +30,12 @@ def compare(
     id: str,
     unit: str | None = None,
     groups: Sequence[str] = (),
+    subsets: Sequence[str] = (),
     metrics: Sequence[str] = ("auroc",),
     threshold: float | str | None = None,
+    split: str | None = None,
+    redraw: bool = False,
+    adjust: str | None = None,
     common: bool = False,
     resamples: int = 1000,
     seed: int = 2026,
@@ -42,15 +48,21 @@ def compare(
         scores: Model name to file or data frame. Each later model is compared with the first.
         id: The column that names the items, in every table.
         unit: The column of `labels` that names the patient. Without it, rows are resampled.
-        groups: Columns of `labels`, each as `COLUMN` or `COLUMN:EDGE,EDGE`. Groups are compared with the largest.
+        groups: Columns of `labels`, as `COLUMN`, `COLUMN:EDGE,EDGE` or `COLUMN*COLUMN`. Compared with the largest.
+        subsets: Each as `COLUMN=VALUE`, and compared with all items.
         metrics: Such as `auroc`, `f1` or `brier`.
         threshold: A number, `youden`, `corner` or `sensitivity:0.9`. By default 0.5, if the scores are probabilities.
+        split: `COLUMN:EVALUATED,HELD_OUT`. Thresholds are then chosen on the held-out split.
+        redraw: Choose thresholds again in each draw.
+        adjust: `bonferroni`, `holm` or `simultaneous`, over the models and a grouping's groups.
         common: Use only the items that every model scores, where otherwise that is an error.
         resamples: The number of bootstrap draws.
         seed: Seeds them.
         out: A folder for the tables, figures and report.
     """
-    request = Request(labels, dict(scores), id, unit, list(groups), list(metrics), threshold, common, resamples, seed)
+    request = Request(
+        labels, scores, id, unit, groups, subsets, metrics, threshold, split, redraw, adjust, common, resamples, seed
+    )
     view, cautions = run_comparison(request, Path(out) if out else None)
     for caution in cautions:
         warnings.warn(caution, stacklevel=2)
@@ -61,8 +73,9 @@ def run_comparison(request: Request, out: Path | None) -> tuple[View, list[str]]
     if out:
         _require_free(out)
     prepared = prepare(request)
-    results = evaluate(prepared.plan, prepared.inputs)
-    note_evaluation(prepared.plan, prepared.marks, results)
+    maker = RowMaker(prepared.plan, prepared.inputs)
+    results = evaluate(maker)
+    note_evaluation(maker, prepared.marks, results)
     view = View(prepared.plan, results, exploratory=True)
     if out:
         for folder in ("tables", "figures"):

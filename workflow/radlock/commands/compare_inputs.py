@@ -1,47 +1,26 @@
-"""The arguments of `radlock compare`, as the plan and inputs that the engine takes."""
+"""The tables given to `radlock compare`, read and matched."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import pandas as pd
 
+from radlock.commands.compare_plan import DATASET, Request, TableLike, comparison_plan
 from radlock.core.errors import RadlockError, counted, some
 from radlock.core.hashing import file_hash
-from radlock.core.spec import Invalid
 from radlock.datasets import table
-from radlock.datasets.records import ITEM_COLUMNS, Records
+from radlock.datasets.records import Records
 from radlock.estimate.noting import data_marks
 from radlock.estimate.sample import Inputs
 from radlock.pipeline.machine import usable_cores
 from radlock.plan.datasets import Table
-from radlock.plan.metrics import METRICS
 from radlock.plan.schema import Plan
-from radlock.plan.study import parse_plan
 from radlock.registration.ledger import marks
 from radlock.registration.status import Marks
 from radlock.score.table import Scores
 from radlock.tabular.marks import score_marks
 from radlock.tabular.sheet import Sheet, plain_name
-
-TableLike: TypeAlias = str | Path | pd.DataFrame
-DATASET = "data"
-ANALYSIS = "compare"
-
-
-@dataclass(frozen=True)
-class Request:
-    labels: TableLike
-    scores: dict[str, TableLike]
-    id: str
-    unit: str | None
-    groups: list[str]
-    metrics: list[str]
-    threshold: float | str | None
-    common: bool
-    resamples: int
-    seed: int
+from radlock.tabular.splits import in_splits
 
 
 @dataclass(frozen=True)
@@ -58,16 +37,15 @@ def prepare(request: Request) -> Prepared:
         raise RadlockError("Give at least one table of scores.")
     labels = _sheet(request.labels, "the labels", request.id)
     sheets = {name: _sheet(each, f"the scores of {name}", request.id) for name, each in request.scores.items()}
-    groups = dict(map(_grouping, request.groups))
-    if len(groups) < len(request.groups):
-        raise RadlockError(f"A column is given twice among the groups: {some(request.groups)}.")
-    findings, cautions = _shared_findings(request, labels, list(sheets.values()), list(groups))
+    findings, cautions = _shared_findings(request, labels, list(sheets.values()))
     scores = {name: _scores(request, labels, sheet, findings) for name, sheet in sheets.items()}
     probabilities = {name: bool(each.min().min() >= 0 and each.max().max() <= 1) for name, each in scores.items()}
-    plan = _plan(request, findings, groups, probabilities, cautions)
+    plan = comparison_plan(request, findings, probabilities, cautions)
     spec = plan.datasets[DATASET]
     assert isinstance(spec, Table)
     records = _scored_records(request, table.read_sheet(spec, labels).sorted(), scores, sheets, cautions)
+    if spec.held_out:
+        records = records.keep(in_splits(records.items, [spec.split, spec.held_out], labels.name), "In another split")
     if request.unit is None:
         cautions.append(
             "No unit was given, so rows are resampled. If a patient has several rows, intervals are too narrow and "
@@ -76,13 +54,11 @@ def prepare(request: Request) -> Prepared:
     hashes = {"labels": _hash(request.labels)} | {
         f"scores.{name}": _hash(each) for name, each in request.scores.items()
     }
-    known_as = Marks(
-        {DATASET: data_marks(marks(hashes["labels"]), "all", records)},
-        {
-            (name, DATASET): sorted({*marks(hashes[f"scores.{name}"]), *score_marks(each)})
-            for name, each in scores.items()
-        },
-    )
+    models = {
+        (name, DATASET): sorted({*marks(hashes[f"scores.{name}"]), *score_marks(each)}) for name, each in scores.items()
+    }
+    files = [*marks(hashes["labels"]), *(mark for each in models.values() for mark in each)]
+    known_as = Marks({DATASET: data_marks(spec, files, records)}, models)
     by_model = {
         (name, DATASET): {"": Scores(each, each if probabilities[name] else None)} for name, each in scores.items()
     }
@@ -99,25 +75,32 @@ def _hash(given: TableLike) -> str | None:
     return None if isinstance(given, pd.DataFrame) else file_hash(Path(given))
 
 
-def _grouping(argument: str) -> tuple[str, dict[str, Any]]:
-    match = re.fullmatch(r"(.+):([-+\d., e]+)", argument)
-    return (match[1], {"edges": [edge.strip() for edge in match[2].split(",")]}) if match else (argument, {})
-
-
-def _shared_findings(
-    request: Request, labels: Sheet, sheets: list[Sheet], groups: list[str]
-) -> tuple[list[str], list[str]]:
-    others = {plain_name(name) for name in (request.id, request.unit or "", *groups)}
-    candidates = [name for name in labels.columns if plain_name(name) not in others]
-    findings = [name for name in candidates if all(sheet.has(name) for sheet in sheets)]
-    if not findings:
-        listed = "\n".join(f"  {sheet.name}: {some(sheet.columns, 6)}" for sheet in (labels, *sheets))
-        raise RadlockError(f"The labels and the scores share no column of findings. Their columns are:\n{listed}")
-    used = {*others, *map(plain_name, findings)}
-    unused = {sheet.name: [name for name in sheet.columns if plain_name(name) not in used] for sheet in sheets}
-    return findings, [
-        f"{name}: not in every table, and so not used: {some(columns)}." for name, columns in unused.items() if columns
+def _shared_findings(request: Request, labels: Sheet, sheets: list[Sheet]) -> tuple[list[str], list[str]]:
+    named = (request.id, request.unit or "", request.splits().get("split_column", ""), *request.attribute_columns())
+    others = set(map(plain_name, named))
+    shared = [
+        name for name in labels.columns if plain_name(name) not in others and all(sheet.has(name) for sheet in sheets)
     ]
+    # Files of predictions often repeat the truth or the metadata, which would score a perfect AUROC.
+    copied = [name for name in shared if any(_repeats(labels, sheet, request.id, name) for sheet in sheets)]
+    if not (findings := [name for name in shared if name not in copied]):
+        listed = "".join(f"\n  {sheet.name}: {some(sheet.columns, 6)}" for sheet in (labels, *sheets))
+        apart = f", apart from copies of the labels themselves ({some(copied)})" if copied else ""
+        raise RadlockError(f"The labels and the scores share no column of findings{apart}. Their columns are:{listed}")
+    cautions = [f"A table of scores repeats the labels' own values, so these are not used: {some(copied)}."] * bool(
+        copied
+    )
+    for sheet in sheets:
+        if unused := [name for name in sheet.columns if plain_name(name) not in {*others, *map(plain_name, shared)}]:
+            cautions.append(f"{sheet.name}: not in every table, and so not used: {some(unused)}.")
+    return findings, cautions
+
+
+def _repeats(labels: Sheet, sheet: Sheet, key: str, column: str) -> bool:
+    if sheet.text(column).nunique() > labels.text(column).nunique():
+        return False
+    ours = labels.text(column).set_axis(labels.ids(key)).reindex(sheet.text(key))
+    return bool((ours.str.removesuffix(".0").to_numpy() == sheet.text(column).str.removesuffix(".0").to_numpy()).all())
 
 
 def _scores(request: Request, labels: Sheet, sheet: Sheet, findings: list[str]) -> pd.DataFrame:
@@ -155,59 +138,3 @@ def _scored_records(
         f"No model scores {counted((~anywhere).sum(), 'labelled item')}, which are left out: {some(ids[~anywhere])}."
     )
     return records.keep(anywhere, "Scored by no model")
-
-
-def _threshold(request: Request, probabilities: dict[str, bool], cautions: list[str]) -> Any:
-    given = request.threshold
-    if given is None and any(METRICS[name].needs == "threshold" for name in request.metrics if name in METRICS):
-        if not all(probabilities.values()):
-            raise RadlockError("Some scores are outside 0 to 1, so these metrics need a --threshold.")
-        cautions.append("No threshold was given, so scores of 0.5 and above are called positive.")
-        return 0.5
-    if not isinstance(given, str) or not given[:1].isalpha():
-        return given
-    rule, _, target = given.partition(":")
-    return {"rule": rule, "value": target or None, "chosen_on": "evaluated"}
-
-
-def _plan(
-    request: Request, findings: list[str], groups: dict[str, Any], probabilities: dict[str, bool], cautions: list[str]
-) -> Plan:
-    attributes = {f"{column}_" if column in ITEM_COLUMNS else column: column for column in groups}
-    dataset = {
-        "kind": "table",
-        "table": "labels",
-        "id": request.id,
-        "unit": request.unit,
-        "findings": findings,
-        "attributes": attributes,
-    }
-    analysis = {
-        "dataset": DATASET,
-        "models": list(request.scores),
-        "groups": list(groups),
-        "metrics": request.metrics,
-        "findings": findings,
-        "threshold": _threshold(request, probabilities, cautions),
-        "coverage": "common" if request.common else "all",
-    }
-    plan = {
-        "format": 1,
-        "title": f"Comparison of {some(request.scores)}",
-        "prior_knowledge": "Not declared.",
-        "datasets": {DATASET: dataset},
-        "models": {
-            name: {"kind": "predictions", "file": name, "probabilities": each} for name, each in probabilities.items()
-        },
-        "groups": {column: {**groups[column], "attribute": attribute} for attribute, column in attributes.items()},
-        "bootstrap": {"resamples": request.resamples, "seed": request.seed},
-        "analyses": {ANALYSIS: analysis},
-    }
-    try:
-        parsed = parse_plan(plan)
-    except Invalid as problem:
-        names = [part for part in problem.location if isinstance(part, str) and part != "[key]"]
-        raise RadlockError(f"{names[-1] if names else 'compare'}: {problem}") from None
-    if parsed.bootstrap.shortfall((1 - parsed.bootstrap.level) / 2, 1):
-        cautions.append(f"{request.resamples} resamples are too few for the intervals' ends to be stable.")
-    return parsed

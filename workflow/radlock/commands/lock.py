@@ -10,11 +10,13 @@ from radlock.core.hashing import file_hash
 from radlock.estimate.noting import data_marks
 from radlock.fetch.stage import file_marks
 from radlock.fetch.store import Store
+from radlock.plan.models import Predictions
 from radlock.plan.schema import Plan
+from radlock.plan.sources import File
 from radlock.plan.study import Study
 from radlock.registration import ledger, registry
 from radlock.registration.changes import explain
-from radlock.registration.document import registration_document
+from radlock.registration.document import document_path, registration_document
 from radlock.registration.records import Record, append_record, read_chain, record_path, require_unchanged
 
 
@@ -24,7 +26,7 @@ def lock(name: str) -> str:
     if chain:
         require_unchanged(study, plan, chain)
         return f"{name} is already locked, and its plan is unchanged.\nPlan SHA-256: {chain[-1].plan_sha256}"
-    record = append_record(study, chain, plan, None, _seen(study, plan, chain))
+    record = append_record(study, chain, plan, None, *_evidence(study, plan, chain))
     return f"Locked {name}.\n{_document(study, record)}"
 
 
@@ -35,7 +37,7 @@ def amend(name: str, reason: str) -> str:
         raise RadlockError("An amendment needs a reason.")
     if not chain[-1].changes_to(plan):
         raise RadlockError(f"{study.plan_path} does not differ from its lock, so there is nothing to amend.")
-    record = append_record(study, chain, plan, reason.strip(), _seen(study, plan, chain))
+    record = append_record(study, chain, plan, reason.strip(), *_evidence(study, plan, chain))
     return f"Amendment {record.number} of {name}:\n{explain(record.changes)}\n{_document(study, record)}"
 
 
@@ -55,20 +57,38 @@ def _locked_chain(study: Study) -> list[Record]:
     return chain
 
 
-def _seen(study: Study, plan: Plan, chain: list[Record]) -> list[Any]:
-    store, datasets = Store(study, Config(study=study.name)), []
-    for spec in plan.datasets.values():
+def _evidence(study: Study, plan: Plan, chain: list[Record]) -> tuple[dict[str, list[str]], list[Any]]:
+    """The marks of each dataset's files, and what the ledger has on these data."""
+    store = Store(study, Config(study=study.name))
+
+    def marks(file: File) -> list[str]:
+        expected, path = store.expected(file), store.at_hand(file)
+        return file_marks(file, file_hash(path) if path else expected.value if expected else None)
+
+    datasets = {}
+    for name, spec in plan.datasets.items():
+        used = {model for analysis in plan.analyses.values() if name in analysis.datasets for model in analysis.models}
+        models = [plan.models[model] for model in used]
+        files = [model.sources()[model.role(name)] for model in models if isinstance(model, Predictions)]
         if not spec.generated:
-            file = spec.tables()[spec.label_role]
-            expected, path = store.expected(file), store.at_hand(file)
-            files = file_marks(file, file_hash(path) if path else expected.value if expected else None)
-            datasets.append(data_marks(files, spec.split, records_at_hand(spec, store)))
-    return ledger.concerning(datasets, [entry for record in chain for entry in record.seen])
+            known_as = [
+                mark
+                for file in (spec.tables()[spec.label_role], *files)
+                if isinstance(file, File)
+                for mark in marks(file)
+            ]
+            datasets[name] = data_marks(
+                spec,
+                known_as + [mark for record in chain for mark in record.data.get(name, [])],
+                records_at_hand(spec, store),
+            )
+    seen = ledger.concerning(list(datasets.values()), [entry for record in chain for entry in record.seen])
+    return {name: each["files"] for name, each in datasets.items()}, seen
 
 
 def _document(study: Study, record: Record) -> str:
     path = record_path(study, record.number)
-    document = path.with_suffix(".md") if record.number else study.folder / "registration.md"
+    document = document_path(study, record.number)
     write_text(document, registration_document(record))
     lines = [
         f"Plan SHA-256: {record.plan_sha256}",

@@ -1,5 +1,6 @@
 """`radlock verify`: is every published number what the registered plan gives on the pinned inputs?"""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,15 +15,21 @@ from radlock.core.files import read_json, visible_files
 from radlock.core.hashing import file_hash
 from radlock.core.job import Job, resolve
 from radlock.core.parquet import read_table
-from radlock.estimate.stage import compute
+from radlock.estimate.stage import EVIDENCE, Estimation
 from radlock.estimate.table import COORDINATES
 from radlock.pipeline.machine import usable_cores
 from radlock.plan.study import Study
+from radlock.registration.document import document_path, registration_document
 from radlock.registration.pins import read_pins
-from radlock.registration.records import read_chain, require_unchanged
-from radlock.report.report_stage import PROVENANCE_FORMAT
+from radlock.registration.records import code_of, read_chain, require_unchanged
+from radlock.registration.status import Evidence
+from radlock.report.page import write_report
+from radlock.report.report_stage import PROVENANCE_FORMAT, registration_of
 from radlock.report.tables_stage import write_tables
 from radlock.report.view import View
+
+_WORDING = ("radlock.plan", "radlock.registration", "radlock.estimate", "radlock.report")
+_PICTURE = re.compile(r"base64,[\w+/=]*")
 
 
 @dataclass
@@ -54,16 +61,30 @@ def verify(name: str, cache: Path | None = None) -> Findings:
             )
         _check_files(provenance, config, findings)
         _check_sources(provenance, study, config, findings)
-        (folder,) = (Path(folder) for folder, job in provenance["jobs"].items() if job["stage"] == "estimate")
-        job = Job.load(folder, config, usable_cores())
-        # The plan and chain come from the registration, not from what the job was told.
-        job.order |= {"plan": chain[-1].plan, "chain": [record.model_dump() for record in chain], "rehearsal": False}
-        findings.problems += _recompute(job)
-        findings.checked.append("the estimates, verdicts and tables, computed again from the stored scores")
+        jobs = {
+            job["stage"]: Job.load(Path(folder), config, usable_cores()) for folder, job in provenance["jobs"].items()
+        }
+        for stage in ("estimate", "report"):
+            # The plan and chain come from the registration, not from what the job was told.
+            jobs[stage].order |= {
+                "plan": chain[-1].plan,
+                "chain": [record.model_dump() for record in chain],
+                "rehearsal": False,
+            }
+        present = code_of(chain[-1].parsed)
+        same_wording = all(present[part] == provenance["code"].get(part) for part in _WORDING)
+        findings.problems += _recompute(jobs["estimate"], jobs["report"], same_wording)
+        findings.checked.append("the estimates and verdicts, computed again from the stored scores")
+        where = findings.checked if same_wording else findings.unchecked
+        where.append("the text of the tables and the report" + ("" if same_wording else ", which other code wrote"))
+        for record in chain:
+            if all(present[part] == record.code.get(part) for part in _WORDING):
+                findings.problems += _unlike(document_path(study, record.number), registration_document(record))
     except (RadlockError, OSError) as error:
         findings.problems.append(f"The check could not be finished: {error}")
     except (KeyError, TypeError, ValueError) as error:
         findings.problems.append(f"{path} or a file that it lists is not as radlock wrote it ({error!r}).")
+    findings.problems = list(dict.fromkeys(findings.problems))
     return findings
 
 
@@ -114,20 +135,28 @@ def _check_sources(provenance: Any, study: Study, config: Config, findings: Find
         )
 
 
-def _recompute(job: Job) -> Iterator[str]:
-    plan, _, results = compute(job)
-    published = job.config.results
+def _recompute(estimate: Job, report: Job, same_wording: bool) -> Iterator[str]:
+    estimation = Estimation.load(estimate)
+    results, _ = estimation.results(Evidence(**read_json(estimate.folder / EVIDENCE)))
+    view, published = View(estimation.maker.plan, results), estimate.config.results
     with tempfile.TemporaryDirectory() as scratch:
-        for path in write_tables(View(plan, results), Path(scratch)):
+        written = write_tables(view, Path(scratch))
+        written += write_report(view, registration_of(report), Path(scratch)) if same_wording else []
+        for path in written:
             theirs = published / path.relative_to(scratch)
-            if not theirs.is_file():
-                continue
-            # Parquet's bytes depend on the library's version; its values must not.
+            # The bytes of Parquet files and pictures depend on their libraries' versions.
             if path.suffix == ".parquet":
                 if difference := _differing_rows(read_table(theirs, path.stem), read_table(path, path.stem)):
                     yield f"{theirs}: is not what the stored scores give: {difference}."
-            elif theirs.read_bytes() != path.read_bytes():
-                yield f"{theirs}: is not what the stored scores give."
+            elif same_wording and path.suffix not in {".png", ".pdf"}:
+                yield from _unlike(theirs, path.read_text(encoding="utf-8"))
+
+
+def _unlike(path: Path, text: str) -> Iterator[str]:
+    if not path.is_file():
+        yield f"{path}: is missing."
+    elif _PICTURE.sub("", path.read_text(encoding="utf-8", errors="replace")) != _PICTURE.sub("", text):
+        yield f"{path}: is not what the registration and the stored scores give."
 
 
 def _differing_rows(theirs: pd.DataFrame, ours: pd.DataFrame) -> str:

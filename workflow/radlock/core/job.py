@@ -1,5 +1,6 @@
 """A job as its stage sees it: an order to read, a folder to fill, and a receipt written last."""
 
+import platform
 import sys
 import time
 from dataclasses import dataclass, field
@@ -15,6 +16,20 @@ LOG = "log.txt"
 DONE = "done"
 ERROR = "error.txt"
 _PROGRESS_SECONDS = 5.0
+_PACKAGES = (
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "numba",
+    "matplotlib",
+    "PIL",
+    "pydicom",
+    "torch",
+    "torchvision",
+    "transformers",
+    "timm",
+    "open_clip",
+)
 
 
 @dataclass
@@ -56,6 +71,18 @@ class Job:
 
     def resolve(self, reference: str) -> Path:
         return resolve(reference, self.config.store)
+
+    def account(self) -> dict[str, Any]:
+        """What ran, on what, and with which packages."""
+        return {
+            "stage": self.stage,
+            "name": self.name,
+            "code": read_json(self.folder / ORDER)["code"],
+            "inputs": sorted({folder.as_posix() for folders in self.inputs.values() for folder in folders}),
+            "python": platform.python_version(),
+            "packages": {name: str(sys.modules[name].__version__) for name in _PACKAGES if name in sys.modules},
+            **self.facts,
+        }
 
     def say(self, message: str) -> None:
         line = f"[{self.stage} {self.name}] {message}\n"

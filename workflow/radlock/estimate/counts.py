@@ -54,6 +54,18 @@ def cohort_counts(plan: Plan, cohorts: dict[str, Records]) -> pd.DataFrame:
     return as_frame(rows, COHORT)
 
 
+def flow(maker: RowMaker) -> pd.DataFrame:
+    steps = []
+    for dataset, records in maker.inputs.cohorts.items():
+        own = list(records.flow)
+        for name, analysis in maker.plan.analyses.items():
+            if analysis.coverage == "common" and dataset in analysis.datasets:
+                scored = np.all([maker.sample(name, dataset).has_output(model) for model in analysis.models], axis=0)
+                own.append(records.keep(scored, f"In analysis {name} only: not scored by every model").flow[-1])
+        steps += [{"dataset": dataset, **step, "units_known": records.units_known} for step in own]
+    return pd.DataFrame(steps)
+
+
 def _distinct(units: Any) -> int:
     return int(np.count_nonzero(np.bincount(units)))
 

@@ -1,6 +1,9 @@
 """When a finding has enough data for an interval, and for a place in a macro mean."""
 
+import numpy as np
+
 from radlock.estimate.sample import Sample, Selection
+from radlock.plan.metrics import METRICS
 
 # Below this, percentile intervals miss the truth far more often than they say: see docs/statistics.md.
 MIN_UNITS = 10
@@ -12,6 +15,15 @@ def is_sparse(sample: Sample, selection: Selection, findings: tuple[str, ...], m
     return (size.n_units if metric == "mean" else min(size.n_positive_units, size.n_negative_units)) < MIN_UNITS
 
 
+def unstable_threshold(sample: Sample, finding: str, metric: str) -> str | None:
+    """Choosing again in each draw resamples the split that is chosen on, so it needs its patients too."""
+    if not (sample.analysis.threshold and sample.analysis.threshold.redraw and METRICS[metric].needs == "threshold"):
+        return None
+    split = sample.chosen_on
+    fewest = min(np.count_nonzero(np.bincount(split.units[split.labels[finding] == label])) for label in (0, 1))
+    return f"{SPARSE} where the threshold is chosen" if fewest < MIN_UNITS else None
+
+
 def unmet_rule(sample: Sample, selection: Selection, finding: str, metric: str) -> str | None:
     rule, size = sample.analysis.eligibility, sample.size(frozenset([selection]), (finding,))
     if metric != "mean":
@@ -19,4 +31,6 @@ def unmet_rule(sample: Sample, selection: Selection, finding: str, metric: str) 
             return f"no {'negatives' if size.n_positive else 'positives'}"
         if size.n_positive < rule.positives or size.n_positive_units < rule.units:
             return f"{size.n_positive} positives from {size.n_positive_units} patients"
-    return SPARSE if rule.sparse == "exclude" and is_sparse(sample, selection, (finding,), metric) else None
+    if rule.sparse == "include":
+        return None
+    return SPARSE if is_sparse(sample, selection, (finding,), metric) else unstable_threshold(sample, finding, metric)

@@ -3,14 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-import pandas as pd
-
-from radlock.estimate.counts import cohort_counts, no_output_rates
+from radlock.estimate.counts import cohort_counts, flow, no_output_rates
 from radlock.estimate.flags import flags
 from radlock.estimate.multiplicity import adjust_rows
 from radlock.estimate.results import Results
 from radlock.estimate.rows import RowMaker
-from radlock.estimate.sample import Inputs
 from radlock.estimate.table import ESTIMATES, SEPARATOR, VERDICTS, as_frame, describe
 from radlock.estimate.verdicts import Verdict, judge_family
 from radlock.plan import prose
@@ -19,11 +16,9 @@ from radlock.plan.schema import Plan
 from radlock.registration.status import History, Status
 
 
-def evaluate(
-    plan: Plan, inputs: Inputs, history: History | None = None, earlier: Iterable[dict[str, Any]] = ()
-) -> Results:
+def evaluate(maker: RowMaker, history: History | None = None, earlier: Iterable[dict[str, Any]] = ()) -> Results:
     """Without a `history` everything is exploratory. `earlier` are the verdicts of hypotheses since changed."""
-    maker, estimates = RowMaker(plan, inputs), []
+    plan, estimates = maker.plan, []
     promised = list(comparisons(plan))
     for name, analysis in plan.analyses.items():
         # A family is held whole; otherwise one comparison's draws at a time are enough.
@@ -34,21 +29,16 @@ def evaluate(
                 status = history.of_estimate(row.comparison, row.finding) if history else None
                 estimates.append(with_status(describe(plan, row, adjusted), status))
     table = as_frame(estimates, ESTIMATES)
-    table["flag"] = flags(table)
+    table["flag"] = flags(plan, table)
     verdicts = [
         with_status(describe_verdict(plan, verdict), history.of_hypothesis(verdict.name) if history else None)
         for verdict in judge(maker, plan.hypotheses)
     ]
-    flow = [
-        {"dataset": name, **step, "units_known": records.units_known}
-        for name, records in inputs.cohorts.items()
-        for step in records.flow
-    ]
     return Results(
         table,
         as_frame([*verdicts, *earlier], VERDICTS),
-        cohort_counts(plan, inputs.cohorts),
-        pd.DataFrame(flow),
+        cohort_counts(plan, maker.inputs.cohorts),
+        flow(maker),
         no_output_rates(maker),
     )
 

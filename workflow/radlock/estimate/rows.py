@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radlock.estimate.eligibility import SPARSE, is_sparse, unmet_rule
+from radlock.estimate.cautions import UNVARYING, UNVARYING_SIDE, conditions, is_constant
+from radlock.estimate.eligibility import SPARSE, is_sparse, unmet_rule, unstable_threshold
 from radlock.estimate.sample import Inputs, Sample, Selection, Size
 from radlock.plan.comparisons import Comparison, signed
 from radlock.plan.metrics import METRICS
@@ -79,9 +80,10 @@ class RowMaker:
         findings = [finding for finding in terms[0].sample.findings if finding in terms[-1].sample.findings]
         rows = [_finding_row(comparison, group, vs_group, terms, finding) for finding in findings]
         rows.insert(0, _macro_row(comparison, group, vs_group, terms, rows))
+        common = conditions(comparison.metric, terms[0].sample, terms[-1].sample)
         for row in rows:
             _note_lost_draws(row)
-            row.notes += _conditions(comparison, terms)
+            row.notes += common
         return rows
 
 
@@ -115,10 +117,15 @@ def _finding_row(comparison: Comparison, group: str, vs_group: str, terms: list[
         for term in terms
         if is_sparse(term.sample, term.selection, (finding,), metric)
     ]
+    sparse += [
+        f"no interval: {reason}" for term in terms if (reason := unstable_threshold(term.sample, finding, metric))
+    ]
     notes = [f"undefined: {undefined[0]}"] if undefined else sparse[:1]
     row = Row(
         comparison, group, vs_group, finding, values, _size(terms, (finding,), metric), not notes, len(terms) > 1, notes
     )
+    if row.has_interval and not is_constant(values) and any(map(is_constant, parts)):
+        row.notes.append(UNVARYING_SIDE)
     if METRICS[metric].needs == "threshold" and len({(term.sample, term.model, term.prompt) for term in terms}) == 1:
         row.threshold = measured[0].threshold
     return row
@@ -193,20 +200,5 @@ def _note_lost_draws(row: Row) -> None:
     if lost := int(np.isnan(row.draws).sum()):
         row.has_interval = lost < len(row.draws)
         row.notes.append(f"one class or no value in {lost} of {len(row.draws)} draws, which are left out")
-    if row.has_interval and not row.is_contrast and np.nanmin(row.draws) == np.nanmax(row.draws):
-        row.notes.append("every draw gave this value, so the interval understates the uncertainty")
-
-
-def _conditions(comparison: Comparison, terms: list[Term]) -> list[str]:
-    """What holds for every row of the comparison."""
-    first, last = terms[0].sample, terms[-1].sample
-    notes, threshold = [], first.analysis.threshold
-    if threshold and METRICS[comparison.metric].needs == "threshold":
-        if threshold.rule != "fixed" and threshold.chosen_on == "evaluated":
-            notes.append("optimistic: threshold chosen on the evaluated split")
-        notes.append("threshold chosen again in each draw" if threshold.redraw else "conditional on the threshold")
-    if not (first.records.units_known and last.records.units_known):
-        notes.append("patients unknown: items were resampled, so the interval may be too narrow")
-    if first is not last and first.evaluated.items["id"].isin(last.evaluated.items["id"]).any():
-        notes.append("the two datasets share ids, but were resampled as independent")
-    return notes
+    if row.has_interval and is_constant(row.values):
+        row.notes.append(UNVARYING)

@@ -74,7 +74,7 @@ class Sample:
         return self._split(self.spec.split, self._stream)
 
     @cached_property
-    def _chosen_on(self) -> Split:
+    def chosen_on(self) -> Split:
         if self.analysis.threshold and self.analysis.threshold.chosen_on == "held_out":
             return self._split(str(self.spec.held_out), self._stream + 2)
         return self.evaluated
@@ -157,7 +157,7 @@ class Sample:
         if (model, prompt) not in self._measured:
             tuned = self.analysis.threshold and self.analysis.threshold.rule != "fixed"
             columns = self._columns(self.evaluated, model, prompt)
-            tuning = self._columns(self._chosen_on, model, prompt) if tuned else columns
+            tuning = self._columns(self.chosen_on, model, prompt) if tuned else columns
             masks, metrics = self.masks, self.analysis.all_metrics
 
             def measure(finding: str) -> Measured:

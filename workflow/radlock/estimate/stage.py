@@ -1,55 +1,93 @@
 """The estimate job."""
 
-from radlock.core.files import read_json
+from dataclasses import dataclass
+
+from radlock.core.errors import RadlockError
+from radlock.core.files import read_json, write_json
 from radlock.core.job import Job
 from radlock.datasets.records import Records
 from radlock.estimate.earlier import earlier_verdicts
 from radlock.estimate.evaluate import evaluate
-from radlock.estimate.noting import data_marks, note_evaluation
+from radlock.estimate.noting import Revelations, data_marks, note_evaluation
 from radlock.estimate.results import Results
+from radlock.estimate.rows import RowMaker
 from radlock.estimate.sample import Inputs
 from radlock.fetch.fetched import fetched
 from radlock.plan.models import Predictions
-from radlock.plan.schema import Plan
-from radlock.plan.study import parse_plan
+from radlock.plan.study import Study, parse_plan
+from radlock.registration import ledger
+from radlock.registration.pins import pin_times
 from radlock.registration.records import Record
-from radlock.registration.status import History, Marks
+from radlock.registration.status import Evidence, History, Marks, Revealed
 from radlock.score.table import SCORES, read_scores
+
+EVIDENCE = "evidence.json"
 
 
 def run(job: Job) -> None:
-    plan, marks, results = compute(job)
+    estimation = Estimation.load(job)
+    evidence = estimation.gather_evidence()
+    results, revealed = estimation.results(evidence)
     # Before any result is written, so that none can be seen without a trace.
     if not job.order["rehearsal"]:
-        note_evaluation(plan, marks, results)
+        note_evaluation(estimation.maker, estimation.marks, results, revealed)
+    write_json(job.folder / EVIDENCE, evidence._asdict())
     results.save(job.folder)
 
 
-def compute(job: Job) -> tuple[Plan, Marks, Results]:
-    plan = parse_plan(job.order["plan"])
-    pairs = [(model, dataset) for model, dataset in job.order["scored"]]
-    cohorts = {
-        dataset: Records.load(job.input(f"cohort/{dataset}")) for dataset in sorted({dataset for _, dataset in pairs})
-    }
-    scores = {
-        (model, dataset): read_scores(job.input(f"scores/{model}/{dataset}") / SCORES) for model, dataset in pairs
-    }
-    inputs = Inputs(cohorts, scores, job.threads)
-    data = {}
-    for name, records in cohorts.items():
-        spec = plan.datasets[name]
-        data[name] = data_marks(fetched(job, f"tables/{name}")[spec.label_role].marks, spec.split, records)
-    marks = Marks(data, {pair: _model_marks(job, plan, *pair) for pair in pairs})
-    chain = [Record.model_validate(record) for record in job.order["chain"]]
-    history = History(chain, marks) if chain else None
-    results = evaluate(plan, inputs, history, earlier_verdicts(history, inputs) if history else ())
-    if job.order["rehearsal"]:
-        results.estimates["data"] = results.verdicts["data"] = "simulated (rehearsal)"
-    return plan, marks, results
+@dataclass(frozen=True)
+class Estimation:
+    job: Job
+    maker: RowMaker
+    chain: list[Record]
+    marks: Marks
 
+    @classmethod
+    def load(cls, job: Job) -> "Estimation":
+        plan, chain = parse_plan(job.order["plan"]), [Record.model_validate(record) for record in job.order["chain"]]
+        pairs = [(model, dataset) for model, dataset in job.order["scored"]]
+        cohorts = {name: Records.load(job.input(f"cohort/{name}")) for name in sorted({name for _, name in pairs})}
+        scores = {pair: read_scores(job.input("scores/{}/{}".format(*pair)) / SCORES) for pair in pairs}
+        marks = Marks({}, {}, {}, chain[0].sha256 if chain else None)
+        for dataset, records in cohorts.items():
+            tables = fetched(job, f"tables/{dataset}")
+            files = list(tables[plan.datasets[dataset].label_role].marks)
+            for model in (model for model, scored in pairs if scored == dataset):
+                spec, sources = plan.models[model], fetched(job, f"model/{model}")
+                used = [sources[spec.role(dataset)]] if isinstance(spec, Predictions) else list(sources.values())
+                known_as = {mark for source in used for mark in source.marks}
+                if isinstance(spec, Predictions):
+                    known_as.update(read_json(job.input(f"scores/{model}/{dataset}") / "marks.json"))
+                    files += known_as
+                marks.models[model, dataset] = sorted(known_as)
+                marks.pins[model, dataset] = {
+                    key: pin for each in (*used, *tables.values()) for key, pin in each.pins.items()
+                }
+            marks.data[dataset] = data_marks(plan.datasets[dataset], files, records)
+        return cls(job, RowMaker(plan, Inputs(cohorts, scores, job.threads)), chain, marks)
 
-def _model_marks(job: Job, plan: Plan, model: str, dataset: str) -> list[str]:
-    spec, sources = plan.models[model], fetched(job, f"model/{model}")
-    roles = [spec.role(dataset)] if isinstance(spec, Predictions) else list(sources)
-    of_scores = [] if spec.takes_prompts else read_json(job.input(f"scores/{model}/{dataset}") / "marks.json")
-    return sorted({*of_scores, *(mark for role in roles for mark in sources[role].marks)})
+    def gather_evidence(self) -> Evidence:
+        if not self.chain:
+            return Evidence([], {})
+        study = Study(self.job.config.study)
+        pins = {address: sha256 for each in self.marks.pins.values() for address, sha256 in each.items()}
+        for entry in (entry for entry in ledger.entries() if entry["lock"] == self.marks.lock):
+            for address, sha256 in pins.items():
+                if (first := entry["pins"].get(ledger.marks(address)[0], sha256)) != sha256:
+                    raise RadlockError(
+                        f"{address}: had the hash {first} when this registration was evaluated on {entry['time']}. "
+                        f"Restore that file and {study.pins_path}, or put the new hash in the plan and amend it."
+                    )
+        times = {address: time for address, time in pin_times(study.pins_path).items() if address in pins}
+        latest = max([self.chain[-1].time, *times.values()])
+        entries = [entry for entry in ledger.concerning(list(self.marks.data.values())) if entry["time"] < latest]
+        return Evidence(entries, times)
+
+    def results(self, evidence: Evidence) -> tuple[Results, list[Revealed]]:
+        """Also returns what the verdicts of earlier versions reveal."""
+        history = History(self.chain, self.marks, evidence, Revelations(self.maker)) if self.chain else None
+        earlier, revealed = earlier_verdicts(history, self.maker.inputs) if history else ([], [])
+        results = evaluate(self.maker, history, earlier)
+        if self.job.order["rehearsal"]:
+            results.estimates["data"] = results.verdicts["data"] = "simulated (rehearsal)"
+        return results, revealed

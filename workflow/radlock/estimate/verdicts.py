@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from radlock.core.errors import RadlockError, suggest
+from radlock.estimate.cautions import is_constant
 from radlock.estimate.multiplicity import Adjusted, adjust
 from radlock.estimate.rows import Row, RowMaker
 from radlock.plan.analyses import Hypothesis
@@ -47,7 +48,10 @@ def judge_family(maker: RowMaker, names: list[str]) -> list[Verdict]:
     tails = _holm_tails(hypotheses, p_values) if method == "holm" else [each.tail for each in adjusted]
     verdicts = []
     for name, hypothesis, row, p, shown, tail in zip(names, hypotheses, rows, p_values, adjusted, tails, strict=True):
-        if not row.has_interval:
+        if plan.analyses[hypothesis.analysis].adjust and not hypothesis.family and row.is_contrast:
+            row.notes.append("tested alone: the analysis's adjustment is for its tables")
+        # No miss among ten patients on each side gives a gap of exactly 0 in every draw, and proves nothing.
+        if not row.has_interval or is_constant(row.values):
             verdicts.append(Verdict(name, row, shown, None, None, False))
             continue
         error = inference.monte_carlo_error(tail, len(row.draws))

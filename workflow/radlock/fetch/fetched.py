@@ -18,6 +18,8 @@ class Fetched:
     """SHA-256 by name within the folder; for a single file, under the empty name."""
     marks: list[str]
     """How the ledger knows it."""
+    pins: dict[str, str]
+    """SHA-256 by address, where it was pinned on first use."""
 
     def checked(self) -> Path:
         """The path, once its bytes are seen to be those that were fetched."""
@@ -33,7 +35,7 @@ class Fetched:
 
 def fetched(job: Job, role: str = "sources") -> dict[str, Fetched]:
     return {
-        name: Fetched(job.resolve(source["location"]), source["hashes"], source["marks"])
+        name: Fetched(job.resolve(source["location"]), source["hashes"], source["marks"], source["pinned_on_first_use"])
         for name, source in read_json(job.input(role) / SOURCES).items()
     }
 

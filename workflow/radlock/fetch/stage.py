@@ -32,7 +32,7 @@ def run(job: Job) -> None:
 
 
 def file_marks(file: File, sha256: str | None) -> list[str]:
-    return marks(sha256, file.md5, None if file.path else file.address)
+    return marks(sha256, file.md5, file.address if file.url or file.hub else None)
 
 
 def folder_marks(weights: Weights, hashes: dict[str, str]) -> list[str]:

@@ -1,5 +1,6 @@
 """What Snakemake cannot see for itself: missing cache entries, and published files that another plan wrote."""
 
+import os
 import uuid
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from radlock.pipeline.node import Node
 from radlock.pipeline.run import Run
 
 PUBLISHING = ("tables", "report")
+WRITTEN = "tables/written"
 
 
 def trigger(run: Run, stage: str) -> Path:
@@ -19,6 +21,7 @@ def trigger(run: Run, stage: str) -> Path:
 
 def refresh(run: Run) -> None:
     """Write each job's order, and withdraw the outputs that can no longer be relied on. No result is deleted."""
+    _level_times(run)
     broken: set[Node] = set()
     for node in run.graph.nodes:
         if not (node.folder / ORDER).exists() or read_json(node.folder / ORDER) != node.saved():
@@ -38,6 +41,23 @@ def refresh(run: Run) -> None:
             node.done.unlink(missing_ok=True)
         if node.stage in PUBLISHING and (node in broken or not trigger(run, node.stage).exists()):
             write_text(trigger(run, node.stage), uuid.uuid4().hex)
+
+
+def _level_times(run: Run) -> None:
+    """Keys say when a job is out of date, so no marker may look newer than another, or than a published file.
+
+    Snakemake's `ancient` will not do: below a job that runs, it hides every other reason to run.
+    """
+    markers = [
+        *(node.done for node in run.graph.nodes),
+        *(trigger(run, stage) for stage in PUBLISHING),
+        run.config.work / WRITTEN,
+    ]
+    times = {path: path.stat().st_mtime_ns for path in (*markers, *run.config.results.rglob("*")) if path.exists()}
+    oldest = min(times.values(), default=0)
+    for path in markers:
+        if times.get(path, oldest) != oldest:
+            os.utime(path, ns=(oldest, oldest))
 
 
 def _is_whole(node: Node, files: dict[str, str], published: dict[str, str]) -> bool:

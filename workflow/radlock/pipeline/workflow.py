@@ -11,7 +11,7 @@ from radlock.core.code import LIBRARY
 from radlock.core.config import ENVIRONMENT_VARIABLE, parse_config
 from radlock.core.errors import RadlockError
 from radlock.core.job import DONE, ERROR, LOG
-from radlock.pipeline.freshness import refresh, trigger
+from radlock.pipeline.freshness import WRITTEN, refresh, trigger
 from radlock.pipeline.machine import environment_file, usable_cores
 from radlock.pipeline.node import Node
 from radlock.pipeline.run import Run
@@ -34,6 +34,7 @@ class Pipeline:
             if workflow.is_main_process:
                 refresh(self.run)
         self.results, self._work = self.run.config.results, self.run.config.work
+        self.tables_written = str(self._work / WRITTEN)
         self._nodes = {(node.stage, node.name, node.key): node for node in self.run.graph.nodes}
         self.cores = usable_cores()
         self.gpus = int(self.run.config.device != "cpu")

@@ -75,7 +75,8 @@ def resampling_words(plan: Plan) -> str:
     bootstrap = plan.bootstrap
     return (
         f"Intervals are {bootstrap.level * 100:g}% percentile intervals, unless adjusted, from {bootstrap.resamples:,} "
-        f"bootstrap resamples of patients (seed {bootstrap.seed}). The same resamples serve every model, prompt and "
+        f"bootstrap resamples of patients, or of items where patients are unknown (seed {bootstrap.seed}). "
+        "The same resamples serve every model, prompt and "
         "group on a dataset, so contrasts are paired. Estimates come from the original sample. A figure that rests "
         "on fewer than 10 patients in a class has no interval."
     )

@@ -24,6 +24,11 @@ def check_references(plan: Plan) -> None:
     for name, model in plan.models.items():
         for location, target, section in model.references():
             _known(("models", name, *location), target, getattr(plan, section), section[:-1])
+    for section, specs in (("models", plan.models), ("datasets", plan.datasets)):
+        shown: dict[str, str] = {}
+        for name, spec in specs.items():
+            if (other := shown.setdefault(spec.label or name, name)) != name:
+                raise Invalid((section, name, "label"), f"'{other}' and '{name}' would be shown under the same name.")
     _check_finding_keys(plan)
     _check_groupings(plan)
     for name, analysis in plan.analyses.items():

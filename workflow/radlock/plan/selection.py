@@ -1,6 +1,7 @@
 """Conditions on attributes, and the groups that attributes define."""
 
 from itertools import pairwise
+from math import inf
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -25,6 +26,8 @@ class Condition(Spec):
     """Less than this."""
     at_most: float | None = None
     """Less than or equal to this."""
+    outside: list[float] | None = Field(None, min_length=2, max_length=2)
+    """Less than the first of two numbers, or greater than the second."""
     missing: bool | None = None
     """True for items that lack the attribute, false for those that have it."""
 
@@ -36,6 +39,14 @@ class Condition(Spec):
     def _says_something(self) -> Self:
         if all(value is None for _, value in self):
             raise ValueError("the condition is empty.")
+        low = max((each for each in (self.above, self.at_least) if each is not None), default=-inf)
+        high = min((each for each in (self.below, self.at_most) if each is not None), default=inf)
+        if low > high or (low == high and low in {self.above, self.below}):
+            raise ValueError(
+                "every part must hold, and no value meets these. For values outside a range, use 'outside'."
+            )
+        if self.outside and self.outside[0] > self.outside[1]:
+            raise Invalid(("outside",), "give the lower number first.")
         return self
 
     def describe(self, attribute: str) -> str:
@@ -43,6 +54,8 @@ class Condition(Spec):
         for name, value in self:
             if isinstance(value, bool):
                 parts.append("missing" if value else "recorded")
+            elif name == "outside" and value:
+                parts.append(f"below {value[0]:g} or above {value[1]:g}")
             elif isinstance(value, list):
                 parts.append(f"{'is' if name == 'one_of' else 'is not'} {' or '.join(value)}")
             elif value is not None:

@@ -16,7 +16,7 @@ class Dependence:
         self.plan = plan
         self._datasets = {name: short_digest(dataset.identity()) for name, dataset in plan.datasets.items()}
         self._models = {name: short_digest(model.identity()) for name, model in plan.models.items()}
-        self._promised: dict[str, set[str]] = {}
+        self._estimates: dict[str, dict[str, bool]] = {}
 
     def of_estimate(self, comparison: Comparison, finding: str) -> str:
         return short_digest([self._alone(comparison, finding), self._family(comparison)])
@@ -26,18 +26,24 @@ class Dependence:
         method = self.plan.families.get(self.plan.hypotheses[name].family or "") if len(members) > 1 else None
         return short_digest([self._test(name), method, sorted(map(self._test, members))])
 
-    def promises_estimate(self, wanted: str, finding: str) -> bool:
-        if finding not in self._promised:
-            self._promised[finding] = {
-                self.of_estimate(comparison, finding)
-                for comparison in self.comparisons
-                if finding in ("macro", *(self.plan.analyses[comparison.analysis].findings or [finding]))
-            }
-        return wanted in self._promised[finding]
+    def estimates(self, finding: str) -> dict[str, bool]:
+        """The digest of each estimate that the plan promises for a finding, and whether it is declared post hoc."""
+        if finding not in self._estimates:
+            found = self._estimates[finding] = {}
+            for comparison in self.comparisons:
+                analysis = self.plan.analyses[comparison.analysis]
+                if finding in ("macro", *(analysis.findings or [finding])):
+                    key = self.of_estimate(comparison, finding)
+                    found[key] = found.get(key, True) and analysis.post_hoc
+        return self._estimates[finding]
 
     @cached_property
-    def hypotheses(self) -> set[str]:
-        return {self.of_hypothesis(name) for name in self.plan.hypotheses}
+    def hypotheses(self) -> dict[str, bool]:
+        """The same for hypotheses."""
+        return {
+            self.of_hypothesis(name): hypothesis.post_hoc or self.plan.analyses[hypothesis.analysis].post_hoc
+            for name, hypothesis in self.plan.hypotheses.items()
+        }
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -52,6 +58,10 @@ class Dependence:
         grouping = self._grouping(comparison.grouping, with_reference=False)
         parts = [comparison.metric, finding.lower(), self._texts(prompt, finding), self._subset(subset), grouping]
         return short_digest(parts)[:12]
+
+    def quantity_on(self, comparison: Comparison, prompt: str, finding: str, items: str) -> str:
+        """The same, with a mark of the selected items and their labels in place of every name."""
+        return short_digest([comparison.metric, self._texts(prompt, finding), items])[:12]
 
     def _alone(self, comparison: Comparison, finding: str) -> str:
         analysis = self.plan.analyses[comparison.analysis]

@@ -13,7 +13,7 @@ def plan_deviations(chain: list[Record]) -> list[str]:
         old, new = Dependence(earlier.parsed), Dependence(later.parsed)
         for name in old.plan.analyses:
             promised = [old.of_estimate(each, "macro") for each in old.comparisons if each.analysis == name]
-            if lost := sum(not new.promises_estimate(wanted, "macro") for wanted in promised):
+            if lost := sum(wanted not in new.estimates("macro") for wanted in promised):
                 found.append(
                     f"Analysis {name} was {'changed' if name in new.plan.analyses else 'dropped'} by amendment "
                     f"{later.number}: {lost} of its {len(promised)} comparisons are not done as they stood before."
@@ -22,6 +22,11 @@ def plan_deviations(chain: list[Record]) -> list[str]:
             if old.of_hypothesis(name) not in new.hypotheses:
                 verb = "changed" if name in new.plan.hypotheses else "dropped"
                 found.append(f"Hypothesis {name} was {verb} by amendment {later.number}.")
+            elif (
+                name in new.plan.hypotheses
+                and new.plan.hypotheses[name].statement != old.plan.hypotheses[name].statement
+            ):
+                found.append(f"Hypothesis {name} was reworded by amendment {later.number}; its test is unchanged.")
     return found
 
 

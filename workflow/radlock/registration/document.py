@@ -1,12 +1,18 @@
 """The registration document, under the headings of OSF's preregistration form."""
 
 import re
+from pathlib import Path
 
 from radlock.plan import prose
 from radlock.plan.datasets import Dataset
 from radlock.plan.models import Model
+from radlock.plan.study import Study
 from radlock.registration.changes import describe
-from radlock.registration.records import Record
+from radlock.registration.records import Record, record_path
+
+
+def document_path(study: Study, number: int) -> Path:
+    return record_path(study, number).with_suffix(".md") if number else study.folder / "registration.md"
 
 
 def registration_document(record: Record) -> str:

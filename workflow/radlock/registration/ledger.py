@@ -17,7 +17,7 @@ from radlock.plan.study import STUDIES
 
 class DataMarks(TypedDict):
     files: list[str]
-    """Of the file that holds the labels. They match only where the splits overlap."""
+    """Of the files of labels, images and predictions. They match only where the splits overlap."""
     split: str
     labels: list[str]
     """Of each finding's positives, however the file is saved."""
@@ -30,6 +30,10 @@ class Entry(TypedDict):
     """What was computed, as `Dependence.quantity` names it."""
     verdicts: dict[str, str]
     """By the hypothesis's digest."""
+    lock: str | None
+    """The hash of the lock that it was evaluated under."""
+    pins: dict[str, str]
+    """The hash of each source pinned on first use, by the mark of its address."""
 
 
 def marks(*values: str | None) -> list[str]:
@@ -47,18 +51,21 @@ def ledger_paths() -> list[Path]:
     return [home / "radlock/ledger.jsonl", *([STATE / "ledger.jsonl"] if STUDIES.is_dir() else [])]
 
 
-def note(entries: list[Entry]) -> None:
+def note(evaluations: list[Entry]) -> None:
     for path in ledger_paths():
         known = {_content(entry) for entry in read_lines(path)}
-        if new := [{"time": now(), **entry} for entry in entries if _content(entry) not in known]:
+        if new := [{"time": now(), **entry} for entry in evaluations if _content(entry) not in known]:
             append_lines(path, new)
+
+
+def entries() -> list[Any]:
+    return [entry for path in ledger_paths() for entry in read_lines(path)]
 
 
 def concerning(datasets: list[DataMarks], earlier: Iterable[Any] = ()) -> list[Any]:
     """The entries on any of these data, oldest first. `earlier` are those that records already hold."""
-    entries = [*earlier, *(entry for path in ledger_paths() for entry in read_lines(path))]
     distinct: dict[str, Any] = {}
-    for entry in sorted(entries, key=lambda entry: entry["time"]):
+    for entry in sorted([*earlier, *entries()], key=lambda entry: entry["time"]):
         if any(same_data(entry["data"], data) for data in datasets):
             distinct.setdefault(_content(entry), entry)
     return list(distinct.values())

@@ -10,5 +10,9 @@ def read_pins(path: Path) -> dict[str, str]:
     return {pin["address"]: pin["sha256"] for pin in reversed(read_lines(path))}
 
 
+def pin_times(path: Path) -> dict[str, str]:
+    return {pin["address"]: pin["time"] for pin in reversed(read_lines(path))}
+
+
 def add_pin(path: Path, address: str, sha256: str) -> None:
     append_lines(path, [{"address": address, "sha256": sha256, "time": now()}])

@@ -31,6 +31,8 @@ class Record(BaseModel):
     version: str
     code: dict[str, str]
     changes: list[Change]
+    data: dict[str, list[str]]
+    """Per dataset, the ledger's marks of its files."""
     seen: list[dict[str, Any]]
     """The ledger's entries on this plan's data, at the time."""
     plan: dict[str, Any]
@@ -80,7 +82,9 @@ def _read(path: Path) -> Record:
     return record
 
 
-def append_record(study: Study, chain: list[Record], plan: Plan, reason: str | None, seen: list[Any]) -> Record:
+def append_record(
+    study: Study, chain: list[Record], plan: Plan, reason: str | None, data: dict[str, list[str]], seen: list[Any]
+) -> Record:
     record = Record(
         number=len(chain),
         time=now(),
@@ -90,6 +94,7 @@ def append_record(study: Study, chain: list[Record], plan: Plan, reason: str | N
         version=__version__,
         code=code_of(plan),
         changes=chain[-1].changes_to(plan) if chain else [],
+        data=data,
         seen=seen,
         plan=plan.canonical(),
         previous=chain[-1].sha256 if chain else None,

@@ -105,11 +105,7 @@ def _by_metric(view: View, name: str, caption: str, rows: pd.DataFrame) -> Table
         return {"Model": view.scorer(row), "On": view.setting(row), "Group": minus(row.group, row.vs_group)}
 
     def cells(row: Any) -> dict[str, str]:
-        averaged = len(row.findings.split(SEPARATOR)) if row.findings else 0
-        over = (
-            f" over {averaged} of {averaged + len(row.left_out.split(SEPARATOR))}" if row.left_out and averaged else ""
-        )
-        found = {title(row.metric): with_interval(row, view.plan.bootstrap.level) + over}
+        found = {title(row.metric): with_interval(row, view.plan.bootstrap.level)}
         return found | ({f"Reading ({METRICS[row.metric].title})": reading(row, "gap")} if row.vs_group else {})
 
     lines = _pivot(rows, ["dataset", "subset", "model", "prompt", "group", *VS], start, cells)

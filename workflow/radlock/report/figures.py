@@ -14,8 +14,6 @@ def analysis_figures(view: View, name: str) -> list[Forest]:
     analysis = view.plan.analyses[name]
     metric, subset, models = analysis.metrics[0], analysis.subsets[0], analysis.models[:MAX_SERIES]
     labels = {model: view.model(model, *analysis.datasets) for model in models}
-    if len(set(labels.values())) < len(labels):
-        labels = {model: f"{label} ({model})" for model, label in labels.items()}
     prompted = any(view.plan.models[model].takes_prompts for model in models)
     first_prompt = ["", *analysis.prompts[:1]]
     shown = f" Prompt {analysis.prompts[0]}." if prompted else ""

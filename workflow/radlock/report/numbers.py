@@ -1,13 +1,13 @@
 """`numbers.tex`: a LaTeX macro for each headline number, so that a paper retypes none."""
 
 import re
-from collections import Counter
+from itertools import count
 
 import pandas as pd
 
 from radlock.estimate.table import VS
 from radlock.report.table import latex_text
-from radlock.report.view import View, is_contrast, number
+from radlock.report.view import View, is_contrast, number, over_findings
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 _WORDS = {"<=": " to ", "<": " to ", ">": " over ", "-": " "}
@@ -37,12 +37,12 @@ def numbers_tex(view: View) -> str:
         named.append(([row.analysis, row.metric, *(part for part in own if part not in {"", "all"}), *subtracted], row))
     mark = r"\textsuperscript{simulated}" if view.simulated else ""
     lines = [f"% {view.notice}"] if view.notice else []
-    used: Counter[str] = Counter()
+    used: set[str] = set()
     for parts, row in named:
-        name = macro_name(*parts)
-        used[name] += 1
-        name += macro_name("Variant", str(used[name])) if used[name] > 1 else ""
-        lines.append(f"% {' '.join(' '.join(parts).split())} ({row.status})")
+        variants = (macro_name(*parts, *(["variant", str(index)] if index > 1 else [])) for index in count(1))
+        name = next(name for name in variants if used.isdisjoint({name, f"{name}Low", f"{name}High"}))
+        used |= {name, f"{name}Low", f"{name}High"}
+        lines.append(f"% {' '.join(' '.join(parts).split())} ({row.status}){over_findings(row)}")
         for suffix, value in (("", row.estimate), ("Low", row.low), ("High", row.high)):
             text = "undefined" if pd.isna(value) else number(value, is_contrast(row) and not suffix)
             lines.append(rf"\newcommand{{\{name}{suffix}}}{{{latex_text(text)}{mark}}}")

@@ -17,21 +17,31 @@ from radlock.version import __version__
 PROVENANCE_FORMAT = 1
 
 
-def run(job: Job) -> None:
-    view, folder = job_view(job), job.config.results
-    chain = [Record.model_validate(record) for record in job.order["chain"]]
-    receipts = {path.as_posix(): read_json(path / RECEIPT) for path in job.inputs["all"]}
-    sources = {
+def _receipts(job: Job) -> dict[str, Any]:
+    return {path.as_posix(): read_json(path / RECEIPT) for path in job.inputs["all"]}
+
+
+def _sources(job: Job) -> dict[str, Any]:
+    return {
         f"{receipt['name']}.{role}": source
-        for path, receipt in receipts.items()
+        for path, receipt in _receipts(job).items()
         if receipt["stage"] == "fetch"
         for role, source in read_json(Path(path) / SOURCES).items()
     }
-    pinned = {
-        address: sha256 for source in sources.values() for address, sha256 in source["pinned_on_first_use"].items()
-    }
+
+
+def registration_of(job: Job) -> Registration:
+    chain = [Record.model_validate(record) for record in job.order["chain"]]
+    pinned = {address: pin for each in _sources(job).values() for address, pin in each["pinned_on_first_use"].items()}
     deviations = plan_deviations(chain) + code_deviations(chain[0], job.order["library"]) if chain else []
-    job.published = write_report(view, Registration(chain, job.order["registry"], deviations, pinned), folder)
+    return Registration(chain, job.order["registry"], deviations, pinned)
+
+
+def run(job: Job) -> None:
+    view, folder, registration = job_view(job), job.config.results, registration_of(job)
+    job.published = write_report(view, registration, folder)
+    receipts = _receipts(job)
+    receipts[job.folder.as_posix()] = job.account() | {"files": {}, "published": {}}
     outputs = {
         name: {"sha256": sha256, "job": path}
         for path, receipt in receipts.items()
@@ -40,10 +50,10 @@ def run(job: Job) -> None:
     outputs |= {path.as_posix(): {"sha256": file_hash(path), "job": job.folder.as_posix()} for path in job.published}
     details = {
         "study": job.config.study,
-        "records": [record.sha256 for record in chain],
+        "records": [record.sha256 for record in registration.chain],
         "code": job.order["library"],
-        "deviations": deviations,
-        "sources": sources,
+        "deviations": registration.deviations,
+        "sources": _sources(job),
         "jobs": {
             path: {key: value for key, value in receipt.items() if key not in {"cached", "published", "files"}}
             | _files(receipt)

@@ -67,7 +67,18 @@ def cohort_table(view: View) -> Table:
         }
         for row in cohort[cohort["finding"] == ""].itertuples()
     ]
-    return Table("cohort", "The evaluated cohort. A patient whose visits fall in several groups counts in each.", rows)
+    return Table(
+        "cohort", "The cohort. A patient whose visits fall in several groups counts in each.", rows, _fewer(view)
+    )
+
+
+def _fewer(view: View) -> list[str]:
+    rows = view.results.estimates.query("finding == 'macro' and group == 'all' and vs_dataset == ''")
+    return [
+        f"Analysis {name} uses only the items that every model scores: {n:,} in {view.dataset(dataset)}."
+        for (name, dataset), n in rows.groupby(["analysis", "dataset"])["n"].max().items()
+        if view.plan.analyses[name].coverage == "common"
+    ]
 
 
 def positives_table(view: View) -> Table:
@@ -77,7 +88,9 @@ def positives_table(view: View) -> Table:
         start = {"Dataset": view.dataset(row.dataset), "Finding": finding_name(row.finding), "Labelled": f"{row.n:,}"}
         cell = f"{row.n_positive:,} ({_units(view, row.dataset, row.n_positive_units)})"
         rows.setdefault((row.dataset, row.finding), start)[row.group] = cell
-    return Table("positives", "Positive items (and their patients), by finding and group.", list(rows.values()))
+    return Table(
+        "positives", "Positive items (and their patients), by finding and group.", list(rows.values()), _fewer(view)
+    )
 
 
 def models_table(view: View) -> Table:

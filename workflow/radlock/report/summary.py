@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from radlock.estimate.flags import BELOW_CHANCE, REVERSES
+from radlock.estimate.flags import BELOW_CHANCE
 from radlock.plan.metrics import METRICS
 from radlock.plan.overlap import training_overlap
 from radlock.report.view import View, finding_name, number, with_interval
@@ -27,7 +27,8 @@ def verdicts(view: View) -> list[dict[str, str]]:
         found.append(
             {
                 "name": row.hypothesis + ("" if is_current else f", as in the {row.version}"),
-                "statement": statement or row.claim,
+                "statement": statement or "",
+                "claim": row.claim,
                 "verdict": _VERDICTS[row.verdict] + " Borderline: another seed could change this." * row.borderline,
                 "detail": " ".join(
                     filter(None, [f"Estimate {with_interval(row)}." * bool(row.metric), _sentence(row.note)])
@@ -58,9 +59,7 @@ def headlines(view: View, analysis: str) -> list[str]:
                 start = f"{view.series(row)} is clearly below 0.5, and is reported as it is, for"
             else:
                 models = " and ".join(view.model(name, row.dataset) for name in (row.model, row.vs_model))
-                start = (
-                    f"The {REVERSES}{flag.removeprefix(REVERSES)} between {models} ({METRICS[row.metric].title}) for"
-                )
+                start = f"The {flag} between {models} ({METRICS[row.metric].title}) for"
             named.setdefault(start, {})[finding_name(row.finding)] = None
     return sentences + [f"{start}: {', '.join(findings)}." for start, findings in named.items()]
 

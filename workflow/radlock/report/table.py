@@ -67,7 +67,7 @@ class Table:
 
 def spreadsheet_text(text: str) -> str:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
-    return f"'{text}" if re.match(r"[=@\t\r]|[-+](?![\d.]+(?: \([\w .:%-]*\))?$)", text) else text
+    return f"'{text}" if re.match(r"[=@\t\r]|[-+](?![\d.]+(?: \([\w .:%-]*\)[\w ]*)?$)", text) else text
 
 
 def markdown_text(text: str) -> str:

@@ -15,8 +15,8 @@ from radlock.report.table import spreadsheet_text
 from radlock.report.view import View
 
 
-def job_view(job: Job, results: Results | None = None) -> View:
-    results = results or Results.load(job.input("estimate"))
+def job_view(job: Job) -> View:
+    results = Results.load(job.input("estimate"))
     return View(parse_plan(job.order["plan"]), results, job.order["rehearsal"], job.order["exploratory"])
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from radlock.estimate.results import Results
-from radlock.estimate.table import VS
+from radlock.estimate.table import SEPARATOR, VS
 from radlock.plan.metrics import METRICS
 from radlock.plan.overlap import training_overlap
 from radlock.plan.schema import Plan
@@ -28,7 +28,9 @@ class View:
         if self.rehearsal:
             return "REHEARSAL: simulated data and stand-in weights. Not a result."
         simulated = "SIMULATED data: not a result on patients." if self.simulated else ""
-        return " ".join(filter(None, [simulated, "EXPLORATORY: not preregistered." if self.exploratory else ""]))
+        exploratory = "EXPLORATORY: not preregistered." if self.exploratory else ""
+        unclustered = "" if self.results.flow["units_known"].any() else "No patient ids: intervals may be too narrow."
+        return " ".join(filter(None, [simulated, exploratory, unclustered]))
 
     @cached_property
     def simulated(self) -> bool:
@@ -96,12 +98,18 @@ def number(value: float, signed: bool = False) -> str:
 def with_interval(row: Any, usual_level: float | None = None) -> str:
     if pd.isna(row.estimate):
         return "undefined"
-    estimate = number(row.estimate, is_contrast(row))
-    if pd.isna(row.low):
-        return f"{estimate} (no interval)"
     level = f"{row.level * 100:.4g}%: " if row.level != usual_level else ""
     joint = "simultaneous " if row.adjustment == "simultaneous" else ""
-    return f"{estimate} ({joint}{level}{number(row.low)} to {number(row.high)})"
+    bounds = "no interval" if pd.isna(row.low) else f"{joint}{level}{number(row.low)} to {number(row.high)}"
+    return f"{number(row.estimate, is_contrast(row))} ({bounds}){over_findings(row)}"
+
+
+def over_findings(row: Any) -> str:
+    """Means over different findings do not compare, so one that lacks any says so wherever it stands."""
+    if not (row.left_out and row.findings):
+        return ""
+    averaged = len(row.findings.split(SEPARATOR))
+    return f" over {averaged} of {averaged + len(row.left_out.split(SEPARATOR))} findings"
 
 
 def p_text(value: float) -> str:
@@ -112,6 +120,8 @@ def reading(row: Any, what: str = "difference") -> str:
     """An interval that includes 0 is not evidence of no difference, and is never worded as one."""
     if pd.isna(row.low):
         return "too few data to say"
+    if row.low == row.high:
+        return "the same in every draw, so its uncertainty is unknown"
     if row.low > 0 or row.high < 0:
         return f"{'higher' if row.low > 0 else 'lower'}; the interval excludes 0"
     return f"unresolved; a {what} of up to {number(max(-row.low, row.high))} is left open"

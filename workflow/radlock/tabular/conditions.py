@@ -1,6 +1,8 @@
 """A plan's conditions and groupings, applied to a table of items."""
 
+import difflib
 import operator
+import re
 from itertools import product
 
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 
 from radlock.core.errors import RadlockError, some
 from radlock.plan.selection import CROSS, Condition, Grouping
+from radlock.tabular.sheet import SEXES
 
 Mask = NDArray[np.bool_]
 MAX_GROUPS = 200
@@ -28,13 +31,32 @@ def as_text(values: pd.Series) -> pd.Series:
     return values.map("{:.12g}".format, na_action="ignore").astype("str") if values.dtype.kind == "f" else values
 
 
+def _comparable(text: str, attribute: str) -> str:
+    """A plan's `Female` is the table's `F`, and its `1` the table's `1.0`."""
+    if attribute.lower() in {"sex", "gender"}:
+        text = SEXES.get(text.lower()) or text
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text).casefold()
+
+
+def _among(values: pd.Series, listed: list[str]) -> Mask:
+    text, name = as_text(values), str(values.name)
+    present = {value: _comparable(value, name) for value in text.dropna().unique()}
+    wanted = {_comparable(value, name) for value in listed}
+    # A value may simply not occur. One that nearly does is more likely a slip, which would select nothing in silence.
+    for absent in (value for value in wanted - set(present.values()) if not value[:1].isdigit()):
+        if near := difflib.get_close_matches(absent, list(present.values()), n=1, cutoff=0.85):
+            raise RadlockError(f"Attribute '{name}' is never '{absent}'. Did you mean '{near[0]}'?")
+    return text.isin([value for value, plain in present.items() if plain in wanted]).to_numpy()
+
+
 def meets(values: pd.Series, condition: Condition) -> Mask:
     recorded = values.notna().to_numpy()
     mask = ~recorded if condition.missing else recorded.copy()
     for listed, wanted in ((condition.one_of, True), (condition.none_of, False)):
         if listed is not None:
-            text = as_text(values).str.casefold()
-            mask &= recorded & (text.isin([value.casefold() for value in listed]).to_numpy() == wanted)
+            mask &= recorded & (_among(values, listed) == wanted)
+    if condition.outside:
+        mask &= (numbers(values) < condition.outside[0]) | (numbers(values) > condition.outside[1])
     for name, compare in _BOUNDS.items():
         if (bound := getattr(condition, name)) is not None:
             mask &= compare(numbers(values), bound)
@@ -53,6 +75,8 @@ def group_masks(items: pd.DataFrame, groups: dict[str, Grouping], name: str) -> 
         return {label: band == index for index, label in enumerate(grouping.bands(name))}
     text = as_text(values)
     levels = sorted(text.dropna().unique())
-    if len(levels) > (MAX_GROUPS // 10 if values.dtype.kind == "f" else MAX_GROUPS):
+    if len(levels) > (
+        MAX_GROUPS // 10 if pd.to_numeric(pd.Series(levels), errors="coerce").notna().all() else MAX_GROUPS
+    ):
         raise RadlockError(f"Grouping '{name}' has {len(levels):,} different values. If it is a number, give edges.")
     return {f"{name}={level}": (text == level).to_numpy() for level in levels}

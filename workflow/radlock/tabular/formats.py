@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from radlock.core.errors import RadlockError
 
@@ -31,10 +32,16 @@ def frame_as_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 def read_parquet(path: Path) -> pd.DataFrame:
     try:
-        frame = pd.read_parquet(path)
+        table = pq.read_table(path)
     except (pa.ArrowException, OSError) as error:
         raise RadlockError(f"{path}: not a readable Parquet file: {error}") from None
-    return frame_as_text(frame.reset_index() if frame.index.name else frame)
+    # A null is an empty cell. NaN is a value, and not one that a score may have.
+    columns = {
+        index: ["NaN" if value != value else value for value in column.to_pylist()]
+        for index, column in enumerate(table.columns)
+    }
+    frame = pd.DataFrame(columns, dtype=object).set_axis(table.column_names, axis=1)
+    return frame_as_text(frame.drop(columns="__index_level_0__", errors="ignore"))
 
 
 def _cell(value: Any) -> str:
@@ -61,7 +68,7 @@ def read_rows(path: Path, key: str | None) -> tuple[Rows, str]:
     text = _decode(path, content)
     delimiter = _delimiter(text[:20_000].splitlines()[:20], key)
     reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=False
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True
     )
     try:
         return list(reader), delimiter

@@ -14,8 +14,9 @@ from radlock.core.errors import RadlockError, counted, some, suggest
 from radlock.tabular import formats
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
+_PLACEHOLDERS = {"unknown", "none", "missing", "-", "?"}
 _LABELS = {"1": 1, "yes": 1, "y": 1, "true": 1, "0": 0, "no": 0, "n": 0, "false": 0}
-_SEXES = {"f": "F", "female": "F", "m": "M", "male": "M", "unknown": None, "u": None}
+SEXES = {"f": "F", "female": "F", "m": "M", "male": "M", "unknown": None, "u": None}
 _PER_YEAR = {"": 1, "y": 1, "m": 12, "w": 365.25 / 7, "d": 365.25}
 _TITLE_ROWS = 20
 
@@ -94,7 +95,7 @@ class Sheet:
 
     def required(self, column: str) -> pd.Series:
         values = self.text(column)
-        if (empty := values.str.lower().isin(_MISSING)).any():
+        if (empty := values.str.lower().isin(_MISSING | _PLACEHOLDERS)).any():
             raise self.error(column, empty, "a value is required in every row.")
         if (rounded := values.str.fullmatch(r"\d[.,]\d+[eE]\+\d+")).any():
             raise self.error(column, rounded, "a spreadsheet has rounded these ids. Export the column as text.")
@@ -131,7 +132,7 @@ class Sheet:
         if name.lower() == "age":
             return self._each(column, _years, "an age is a number of years, or such as 058Y or 013M.").astype("float64")
         if name.lower() in {"sex", "gender"}:
-            return self._each(column, lambda text: _SEXES.get(text.lower(), text), "").astype("str")
+            return self._each(column, lambda text: SEXES.get(text.lower(), text), "").astype("str")
         values = self._each(column, str, "").astype("str")
         spellings = pd.Series(values.dropna().unique(), dtype="str")
         if (clash := spellings[spellings.str.casefold().duplicated()]).any():

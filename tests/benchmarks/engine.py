@@ -1,0 +1,103 @@
+"""AUROC with 14 findings, 7 groups and 1,000 patient resamples, on the real `nih-predictions` scores."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import scors
+
+import radlock
+from radlock.plan.nih_files import FINDINGS
+from radlock.stats.draws import make_draws, unit_numbers
+from radlock.stats.metrics import Column
+from tests.benchmarks._shared import nih_predictions, peak_gb, timed
+
+RESAMPLES = 1000
+GROUPS = ["sex", "age:18,40,60"]
+
+
+def masks(labels):
+    band = np.searchsorted([18, 40, 60], labels["age"])
+    sex = labels["sex"].to_numpy()
+    return [np.ones(len(labels), bool), sex == "F", sex == "M", *(band == index for index in range(4))]
+
+
+def ours(columns, groups, units, draws):
+    made = (Column(scores, labels, units, draws) for scores, labels in columns)
+    return np.array([column.measure(["auroc"], mask)["auroc"][1:] for column in made for mask in groups])
+
+
+def presorted(columns, groups, units):
+    for scores, labels in columns:
+        order = np.argsort(scores)
+        for mask in groups:
+            chosen = order[mask[order]]
+            yield scores[chosen], labels[chosen], units[chosen]
+
+
+def with_numpy(columns, groups, units, counts):
+    """Sort once; then per draw, weighted sums over the blocks of tied scores."""
+    found = []
+    for scores, labels, own in presorted(columns, groups, units):
+        block, positive, values = np.cumsum(np.r_[0, np.diff(scores) > 0]), labels.astype(float), []
+        for count in counts:
+            weights = count[own]
+            true = np.bincount(block, weights * positive)
+            false = np.bincount(block, weights) - true
+            values.append(true @ (np.cumsum(false) - false / 2) / (true.sum() * false.sum()))
+        found.append(values)
+    return np.array(found)
+
+
+def with_scors(columns, groups, units, counts):
+    found = []
+    for scores, labels, own in presorted(columns, groups, units):
+        scores, labels, own = scores[::-1].copy(), labels[::-1].astype(np.uint8), own[::-1].astype(np.intp)
+        found.append([scors.roc_auc(labels, scores, count[own], order=scors.Order.DESCENDING) for count in counts])
+    return np.array(found)
+
+
+def kernel(labels, scores):
+    columns = [(scores[name].to_numpy(copy=True), labels[name].to_numpy(copy=True)) for name in FINDINGS]
+    groups, (units, patients) = masks(labels), unit_numbers(labels["patient"].astype(str))
+    seconds, draws = timed(lambda: make_draws(patients, RESAMPLES, 2026))
+    counts = np.ascontiguousarray(draws.trim(draws.counts.transpose(1, 0, 2)).T[1:])
+    base, expected = timed(lambda: ours(columns, groups, units, draws), repeats=10)
+    print(f"radlock, one thread: {base:.4f} s, and {seconds:.3f} s once for the draws")
+    missed = []
+    for name, other, target in (("NumPy", with_numpy, 100), ("scors", with_scors, 25)):
+        with np.errstate(invalid="ignore"):
+            seconds, found = timed(lambda other=other: other(columns, groups, units.astype(np.intp), counts))
+        difference = np.abs(found - expected)[~np.isnan(expected)].max()
+        print(f"{name}: {seconds:.2f} s, {seconds / base:.0f} times as long; largest difference {difference:.1e}")
+        missed += [name] * bool(seconds / base < target or not difference < 1e-12)
+
+    rng = np.random.default_rng(0)
+    columns = [(np.tile(s, 10) * rng.uniform(0.99, 1, 10 * len(s)), np.tile(y, 10)) for s, y in columns]
+    groups, units = [np.tile(mask, 10) for mask in groups], np.concatenate([units + patients * k for k in range(10)])
+    draws = make_draws(10 * patients, RESAMPLES, 2026)
+    seconds, _ = timed(lambda: ours(columns, groups, units, draws), repeats=5)
+    print(f"Ten times the rows and patients: {seconds / base:.1f} times as long")
+    return missed + ["scaling"] * (seconds / base > 15)
+
+
+def main():
+    labels, scores = nih_predictions()
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = [Path(scratch) / f"{name}.csv" for name in ("labels", "a", "b")]
+        for path, table in zip(paths, (labels, *scores), strict=True):
+            table.to_csv(path, index=False)
+        command = [sys.executable, "-m", "radlock", "compare", f"--labels={paths[0]}", "--id=id", "--unit=patient"]
+        command += [f"--scores=a={paths[1]}", f"--scores=b={paths[2]}", f"--out={scratch}/out"]
+        command += [f"--group={group}" for group in GROUPS]
+        whole, _ = timed(lambda: subprocess.run(command, check=True, capture_output=True, cwd=scratch), repeats=2)
+    print(f"radlock compare on two models, as a whole process: {whole:.1f} s")
+
+    rng, shape = np.random.default_rng(0), (len(labels), len(FINDINGS))
+    many = {f"m{k}": (scores[0].set_index("id") * rng.uniform(0.5, 1, shape)).reset_index() for k in range(100)}
+    hundred, table = timed(lambda: radlock.compare(labels, many, id="id", unit="patient", groups=GROUPS))
+    memory = peak_gb()
+    print(f"100 score sets through radlock.compare, {len(table):,} estimates: {hundred:.1f} s, {memory:.2f} GB")
+    return kernel(labels, scores[0]) + ["compare"] * (whole > 10) + ["100 sets"] * (hundred > 30 or memory > 2)

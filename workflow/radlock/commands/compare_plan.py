@@ -1,0 +1,132 @@
+"""The arguments of `radlock compare`, as the plan that the engine carries out."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from radlock.core.errors import RadlockError, some
+from radlock.core.spec import Invalid
+from radlock.datasets.records import ITEM_COLUMNS
+from radlock.plan.metrics import METRICS
+from radlock.plan.schema import Plan
+from radlock.plan.study import parse_plan
+
+TableLike: TypeAlias = str | Path | pd.DataFrame
+DATASET = "data"
+
+
+@dataclass(frozen=True)
+class Request:
+    labels: TableLike
+    scores: Mapping[str, TableLike]
+    id: str
+    unit: str | None
+    groups: Sequence[str]
+    subsets: Sequence[str]
+    metrics: Sequence[str]
+    threshold: float | str | None
+    split: str | None
+    redraw: bool
+    adjust: str | None
+    common: bool
+    resamples: int
+    seed: int
+
+    def groupings(self) -> dict[str, dict[str, Any]]:
+        """`sex*age` crosses two columns, which take their edges from the other arguments."""
+        found: dict[str, dict[str, Any]] = {}
+        for argument in self.groups:
+            banded = re.fullmatch(r"(.+):([-+\d., e]+)", argument)
+            name = banded[1] if banded else argument
+            if name in found:
+                raise RadlockError(f"'{name}' is given twice among the groups.")
+            edges = [edge.strip() for edge in banded[2].split(",")] if banded else None
+            found[name] = {"cross": name.split("*")} if "*" in name else {"attribute": _attribute(name), "edges": edges}
+        return found
+
+    def conditions(self) -> list[tuple[str, str]]:
+        if bad := [argument for argument in self.subsets if not re.fullmatch(r".+=.+", argument)]:
+            raise RadlockError(f"'{bad[0]}': a subset is COLUMN=VALUE.")
+        return [(column, value) for column, _, value in (argument.partition("=") for argument in self.subsets)]
+
+    def splits(self) -> dict[str, str]:
+        if not self.split:
+            return {}
+        if not (match := re.fullmatch(r"(.+):([^,]+),([^,]+)", self.split)):
+            raise RadlockError(f"'{self.split}': a split is COLUMN:EVALUATED,HELD_OUT.")
+        return {"split_column": match[1], "split": match[2], "held_out": match[3]}
+
+    def attribute_columns(self) -> list[str]:
+        grouped = [column for name in self.groupings() for column in name.split("*")]
+        return list(dict.fromkeys([*grouped, *(column for column, _ in self.conditions())]))
+
+
+def _attribute(column: str) -> str:
+    return f"{column}_" if column in ITEM_COLUMNS else column
+
+
+def _threshold(request: Request, probabilities: dict[str, bool], cautions: list[str]) -> Any:
+    given = request.threshold
+    if given is None and any(METRICS[name].needs == "threshold" for name in request.metrics if name in METRICS):
+        if not all(probabilities.values()):
+            raise RadlockError("Some scores are outside 0 to 1, so these metrics need a --threshold.")
+        cautions.append("No threshold was given, so scores of 0.5 and above are called positive.")
+        given = 0.5
+    if not isinstance(given, str) or not given[:1].isalpha():
+        return (
+            None
+            if given is None and not request.redraw
+            else {"rule": "fixed", "value": given, "redraw": request.redraw}
+        )
+    rule, _, target = given.partition(":")
+    chosen_on = "held_out" if request.split else "evaluated"
+    return {"rule": rule, "value": target or None, "chosen_on": chosen_on, "redraw": request.redraw}
+
+
+def comparison_plan(request: Request, findings: list[str], probabilities: dict[str, bool], cautions: list[str]) -> Plan:
+    columns = request.attribute_columns()
+    subsets = {
+        re.sub(r"[^A-Za-z0-9]+", "_", f"{column} {value}").strip("_")[:64]: {_attribute(column): value}
+        for column, value in request.conditions()
+    }
+    if len(subsets) < len(request.subsets):
+        raise RadlockError(f"Two subsets would have the same name: {some(request.subsets)}.")
+    dataset = {"kind": "table", "table": "labels", "id": request.id, "unit": request.unit, "findings": findings}
+    analysis = {
+        "dataset": DATASET,
+        "models": list(request.scores),
+        "groups": list(request.groupings()),
+        "subsets": ["all", *subsets],
+        "metrics": list(request.metrics),
+        "findings": findings,
+        "threshold": _threshold(request, probabilities, cautions),
+        "coverage": "common" if request.common else "all",
+        "adjust": request.adjust and {"over": ["groups", "models"], "method": request.adjust},
+    }
+    plan = {
+        "format": 1,
+        "title": f"Comparison of {some(request.scores)}",
+        "prior_knowledge": "Not declared.",
+        "datasets": {
+            DATASET: dataset | request.splits() | {"attributes": {_attribute(name): name for name in columns}}
+        },
+        "models": {
+            name: {"kind": "predictions", "file": name, "probabilities": each} for name, each in probabilities.items()
+        },
+        "groups": {name: {"attribute": _attribute(name)} for name in columns} | request.groupings(),
+        "subsets": subsets,
+        "bootstrap": {"resamples": request.resamples, "seed": request.seed},
+        "analyses": {"compare": analysis},
+    }
+    try:
+        parsed = parse_plan(plan)
+    except Invalid as problem:
+        names = [part for part in problem.location if isinstance(part, str) and part != "[key]"]
+        raise RadlockError(f"{names[-1] if names else 'compare'}: {problem}") from None
+    if parsed.bootstrap.shortfall((1 - parsed.bootstrap.level) / 2, 1):
+        cautions.append(f"{request.resamples} resamples are too few for the intervals' ends to be stable.")
+    return parsed

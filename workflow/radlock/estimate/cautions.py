@@ -1,0 +1,29 @@
+"""Notes on rows whose intervals mean less than they seem to."""
+
+import numpy as np
+
+from radlock.estimate.sample import Sample
+from radlock.plan.metrics import METRICS
+from radlock.stats.sums import Floats
+
+UNVARYING = "every draw gave the same value, so the interval understates the uncertainty"
+UNVARYING_SIDE = "one side is the same in every draw, so the interval understates the uncertainty"
+
+
+def is_constant(values: Floats) -> bool:
+    return bool(np.fmin.reduce(values[1:]) == np.fmax.reduce(values[1:]))
+
+
+def conditions(metric: str, first: Sample, last: Sample) -> list[str]:
+    """What holds for every row of a comparison."""
+    notes, threshold = [], first.analysis.threshold
+    if threshold and METRICS[metric].needs == "threshold":
+        if threshold.rule != "fixed" and threshold.chosen_on == "evaluated":
+            notes.append("optimistic: threshold chosen on the evaluated split")
+        notes.append("threshold chosen again in each draw" if threshold.redraw else "conditional on the threshold")
+    if not (first.records.units_known and last.records.units_known):
+        notes.append("patients unknown: items were resampled, so the interval may be too narrow")
+    for column, what in (("id", "item"), ("unit", "patient")) if first is not last else ():
+        if first.evaluated.items[column].isin(last.evaluated.items[column]).any():
+            return [*notes, f"the two datasets share {what} ids, but were resampled as independent"]
+    return notes
