@@ -4,18 +4,26 @@ from dataclasses import replace
 
 import pandas as pd
 
+from radlock.cohort.headers import with_headers
 from radlock.core.errors import RadlockError, some
 from radlock.core.job import Job
 from radlock.core.parquet import read_table
+from radlock.datasets.deferred import Deferred
 from radlock.datasets.records import Records
 from radlock.media.stage import missing_images
 
 
 def run(job: Job) -> None:
-    records = Records.load(job.input("items"))
+    records, deferred = Records.load(job.input("items")), Deferred.load(job.input("items"))
     if job.inputs["media"]:
         media = pd.concat(read_table(folder / "media.parquet", "media") for folder in job.inputs["media"])
         records = with_images(job.name, records, media, job.order["exclude_bad"])
+        if deferred.attributes:
+            headers = pd.concat(read_table(folder / "headers.parquet", "headers") for folder in job.inputs["media"])
+            records = with_headers(records, headers, deferred.attributes).excluding(deferred.exclude)
+    for split in filter(None, (deferred.split, job.order["held_out"])):
+        if not records.in_split(split).any():
+            raise RadlockError(f"Dataset {job.name}: the exclusions leave no image in split '{split}'.")
     if job.order["held_out"] and "sha256" in records.items:
         _refuse_shared_images(job.name, records.items)
     records.save(job.folder)

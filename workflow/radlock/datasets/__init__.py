@@ -1,1 +1,4 @@
-"""Readers. Each kind's module has `read(spec, files)`, and `simulate(spec, population, files)` for rehearsals."""
+"""Readers. Each kind's module has `read(spec, files)`, and `simulate(spec, population, files)` for rehearsals.
+
+A kind whose layout cannot hold every population also has `adapt(population)`, which returns one that it can.
+"""

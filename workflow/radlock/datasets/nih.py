@@ -7,7 +7,7 @@ import pandas as pd
 from radlock.core.errors import RadlockError, some
 from radlock.datasets.records import Records
 from radlock.plan.datasets import Nih
-from radlock.plan.nih_files import FINDINGS
+from radlock.plan.nih_files import FINDINGS, RADIOLOGISTS_FINDINGS
 from radlock.simulate.population import Population, write_as_named
 from radlock.tabular.sheet import Sheet
 
@@ -42,10 +42,14 @@ def read(spec: Nih, files: dict[str, Path]) -> Records:
             "view": sheet.attribute("View Position", "view"),
         }
     )
-    return Records(items, _labels(sheet))
+    return Records(items, _radiologists_labels(sheet) if spec.labels else _mined_labels(sheet))
 
 
-def _labels(sheet: Sheet) -> pd.DataFrame:
+def _radiologists_labels(sheet: Sheet) -> pd.DataFrame:
+    return pd.DataFrame({finding: sheet.labels(finding) for finding in RADIOLOGISTS_FINDINGS})
+
+
+def _mined_labels(sheet: Sheet) -> pd.DataFrame:
     text = sheet.required("Finding Labels")
     terms = {joined: {term.strip() for term in joined.split("|")} for joined in text.unique()}
     if unknown := [joined for joined, found in terms.items() if found - {*FINDINGS, "No Finding"}]:
@@ -69,6 +73,8 @@ def simulate(spec: Nih, population: Population, files: dict[str, Path]) -> tuple
             "View Position": items["view"],
         }
     )
+    if spec.labels:
+        table = table.assign(**{"Finding Labels": "No Finding"}).join(labels.map({0: "NO", 1: "YES"}.get))
     write_as_named(table, files["table"])
     evaluated, other = _SPLITS[::-1] if spec.split == "train_val" else _SPLITS
     for split, held_out in ((evaluated, False), (other, True)):

@@ -9,8 +9,20 @@ import pandas as pd
 
 from radlock.core.files import read_json, write_json
 from radlock.core.parquet import read_table, write_table
+from radlock.plan.selection import Condition
+from radlock.tabular.conditions import meets
 
 ITEM_COLUMNS = ("id", "unit", "file", "split", "sha256")
+
+
+def flow_step(step: str, items: int, units: int, items_removed: int = 0, units_removed: int = 0) -> dict[str, Any]:
+    return {
+        "step": step,
+        "items_removed": items_removed,
+        "units_removed": units_removed,
+        "items": items,
+        "units": units,
+    }
 
 
 @dataclass(frozen=True)
@@ -28,14 +40,15 @@ class Records:
         mask = np.asarray(mask, dtype=bool)
         items = self.items[mask].reset_index(drop=True)
         units = items["unit"].nunique()
-        entry = {
-            "step": step,
-            "items_removed": int((~mask).sum()),
-            "units_removed": int(self.items["unit"].nunique() - units),
-            "items": len(items),
-            "units": int(units),
-        }
+        entry = flow_step(step, len(items), units, int((~mask).sum()), self.items["unit"].nunique() - units)
         return replace(self, items=items, labels=self.labels[mask].reset_index(drop=True), flow=[*self.flow, entry])
+
+    def excluding(self, conditions: dict[str, Condition]) -> "Records":
+        records = self
+        for attribute, condition in conditions.items():
+            step = f"Excluded: {condition.describe(attribute)}"
+            records = records.keep(~meets(records.items[attribute], condition), step)
+        return records
 
     def sorted(self) -> "Records":
         """By id, so that the order of a file's rows changes no number."""

@@ -17,14 +17,14 @@ def _layout(spec: Simulated) -> Table:
             "split_column": "split",
             "split": "test",
             "held_out": "validation",
-            "findings": spec.finding_names(),
+            "findings": spec.native_findings(),
             "attributes": spec.attribute_names(),
         }
     )
 
 
 def population(spec: Simulated) -> Population:
-    drawn = draw_population(spec.finding_names(), spec.patients, spec.seed)
+    drawn = draw_population(spec.native_findings(), spec.patients, spec.seed)
     if spec.faint_above_age is not None:
         drawn.items.loc[drawn.items["age"] > spec.faint_above_age, "contrast"] = spec.faint_contrast
     return drawn

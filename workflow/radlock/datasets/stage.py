@@ -1,15 +1,19 @@
 """The items job: read a dataset's tables, and apply the selection that needs no pixels."""
 
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from radlock.core.errors import RadlockError, counted, some, suggest
 from radlock.core.files import write_json
 from radlock.core.job import Job
 from radlock.core.parquet import write_table
+from radlock.core.spec import Invalid
+from radlock.datasets.deferred import Deferred
 from radlock.datasets.records import Records
 from radlock.fetch.fetched import checked_paths, fetched
-from radlock.plan.datasets import Dataset, parse_dataset
-from radlock.tabular.conditions import meets
+from radlock.plan.datasets import Dataset, PatientSample, parse_dataset
 from radlock.tabular.sheet import Sheet
 
 
@@ -17,6 +21,7 @@ def run(job: Job) -> None:
     spec = parse_dataset(job.order["dataset"])
     records = select(spec, checked_paths(fetched(job)))
     records.save(job.folder)
+    Deferred.of(spec).save(job.folder)
     # All that the stages before the cohort may read: no label and no attribute.
     write_table(job.folder / "manifest.parquet", records.items[["id", "file"]], "manifest")
     write_json(job.folder / "findings.json", list(records.labels.columns))
@@ -25,7 +30,9 @@ def run(job: Job) -> None:
 def select(spec: Dataset, files: dict[str, Path]) -> Records:
     records: Records = spec.module().read(spec, files).sorted()
     source = files[spec.label_role]
-    records = records.keep([True] * len(records.items), "In the table")
+    if not records.flow:
+        records = records.keep([True] * len(records.items), "In the table")
+    records = _with_chosen_findings(spec, records, source)
     if spec.only:
         sheet = Sheet.read(files["only"])
         listed = sheet.ids(sheet.columns[0])
@@ -42,13 +49,38 @@ def select(spec: Dataset, files: dict[str, Path]) -> Records:
             )
         _refuse_shared_patients(records, source)
         records = records.keep(records.items["split"].isin(wanted), f"Not in split {' or '.join(wanted)}")
-    for attribute, condition in spec.exclude.items():
-        records = records.keep(
-            ~meets(records.items[attribute], condition), f"Excluded: {condition.describe(attribute)}"
-        )
+    records = records.excluding({name: rule for name, rule in spec.exclude.items() if name not in spec.from_headers})
+    if spec.held_out and spec.held_out_sample:
+        records = _sample_patients(records, spec.held_out, spec.held_out_sample)
     if not records.in_split(spec.split).any():
         raise RadlockError(f"{source}: the exclusions leave no item to evaluate.")
+    if spec.held_out and not records.in_split(spec.held_out).any():
+        raise RadlockError(f"{source}: no item of the held-out split '{spec.held_out}' is left.")
     return records
+
+
+def _with_chosen_findings(spec: Dataset, records: Records, source: Path) -> Records:
+    try:
+        labels = records.labels.set_axis(spec.renamed(list(records.labels.columns)), axis=1)
+    except Invalid as problem:
+        raise RadlockError(f"{source}: under 'rename', {problem}") from None
+    if not spec.min_positive_units:
+        return replace(records, labels=labels)
+    enough = labels.fillna(0).groupby(records.items["unit"]).max().sum() >= spec.min_positive_units
+    rule = f"at least {counted(spec.min_positive_units, 'positive patient')}"
+    if not enough.any():
+        raise RadlockError(f"{source}: no finding has {rule}.")
+    step = f"Findings with {rule} ({enough.sum()} of {len(enough)})"
+    return replace(records, labels=labels.loc[:, enough.to_numpy(bool)]).keep([True] * len(labels), step)
+
+
+def _sample_patients(records: Records, split: str, sample: PatientSample) -> Records:
+    inside, units = records.in_split(split), records.items["unit"]
+    patients = sorted(units[inside].unique())
+    if all(patient.isascii() and patient.isdigit() for patient in patients):
+        patients.sort(key=int)
+    chosen = np.random.default_rng(sample.seed).choice(patients, round(sample.share * len(patients)), replace=False)
+    return records.keep(~inside | units.isin(chosen), f"Not among the sampled patients of {split}")
 
 
 def _refuse_shared_patients(records: Records, source: Path) -> None:

@@ -1,21 +1,23 @@
 """Write a simulated dataset in a kind's own layout, so that its real reader runs."""
 
-import gzip
 import io
 import shutil
-import tarfile
-import zipfile
-from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from PIL import Image
 
 from radlock.core.job import Job
-from radlock.plan.datasets import parse_dataset
-from radlock.simulate.population import draw_population, write_as_named
+from radlock.plan.datasets import Dataset, parse_dataset
+from radlock.plan.selection import Condition, Grouping
+from radlock.simulate.population import Population, draw_population, pack_as_named, write_as_named
 from radlock.simulate.radiograph import radiographs
+from radlock.tabular.conditions import group_masks, meets
 
-REHEARSAL_PATIENTS = 300
+# The first that meets the plan's rules of eligibility is used, or else the last.
+REHEARSAL_PATIENTS = (300, 450, 600, 800, 1000, 1250, 1500)
 
 
 def run(job: Job) -> None:
@@ -24,40 +26,57 @@ def run(job: Job) -> None:
     files = {role: root / name for role, name in job.order["files"].items()}
     for path in files.values():
         path.parent.mkdir(parents=True)
-    if spec.generated:
-        population = spec.module().population(spec)
-    else:
-        population = draw_population(job.order["findings"], REHEARSAL_PATIENTS, job.order["seed"], job.order["values"])
+    population = spec.module().population(spec) if spec.generated else rehearsal_population(spec, job.order)
     ids, names = spec.module().simulate(spec, population, files)
     if "only" in files:
         write_as_named(pd.DataFrame({"id": ids}), files["only"])
     if spec.media():
-        pixels = radiographs(population, with_markers=not spec.generated)
-        images = [(name, _png(Image.fromarray(image))) for name, image in zip(names, pixels, strict=True)]
+        drawn = zip(names, radiographs(population, with_markers=not spec.generated), strict=True)
+        images = [(name, _image_file(name, pixels, population, row)) for row, (name, pixels) in enumerate(drawn)]
         archives = [path for role, path in files.items() if role.startswith("archive")]
         for index, path in enumerate(archives):
-            _pack(path, images[index :: len(archives)])
+            pack_as_named(images[index :: len(archives)], path)
         for name, content in [] if archives else images:
             (files["images"] / name).parent.mkdir(parents=True, exist_ok=True)
             (files["images"] / name).write_bytes(content)
 
 
-def _png(image: Image.Image) -> bytes:
+def rehearsal_population(spec: Dataset, order: dict[str, Any]) -> Population:
+    adapt = getattr(spec.module(), "adapt", lambda population: population)
+    for patients in REHEARSAL_PATIENTS:
+        population = adapt(draw_population(order["findings"], patients, order["seed"], order["values"]["attributes"]))
+        if all(_is_met(rule, spec, population) for rule in order["values"]["rules"]):
+            break
+    return population
+
+
+def _is_met(rule: dict[str, Any], spec: Dataset, population: Population) -> bool:
+    """Whether every finding has enough positives in the rule's subset, and in each of its groups that has items."""
+    items = population.items.apply(_as_read)
+    chosen = np.ones(len(items), bool) if spec.split == "all" else ~population.items["held_out"].to_numpy()
+    for attribute, condition in spec.exclude.items():
+        chosen &= ~meets(items[attribute], condition)
+    for attribute, condition in rule["subset"].items():
+        chosen &= meets(items[attribute], Condition.model_validate(condition))
+    groups = {name: Grouping.model_validate(grouping) for name, grouping in rule["groups"].items()}
+    for cell in (chosen, *(chosen & mask for name in groups for mask in group_masks(items, groups, name).values())):
+        by_patient = population.labels[cell].groupby(items["patient"][cell]).sum()
+        if cell.any() and (by_patient.sum().min() < rule["positives"] or (by_patient > 0).sum().min() < rule["units"]):
+            return False
+    return True
+
+
+def _as_read(values: pd.Series) -> pd.Series:
+    """Typed as a reader would return it."""
+    numbers = pd.to_numeric(values, errors="coerce").astype("float64")
+    return numbers if numbers.count() == values.count() else values.astype("str")
+
+
+def _image_file(name: str, pixels: NDArray[np.uint8], population: Population, row: int) -> bytes:
+    if name.endswith((".dcm", ".dicom")):
+        from radlock.datasets.simulated_dicom import dicom_file  # Slow to import, and seldom needed.
+
+        return dicom_file(pixels, population.items.at[row, "sex"], population.items.at[row, "age"], row)
     buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=1)
+    Image.fromarray(pixels).save(buffer, "PNG", compress_level=1)
     return buffer.getvalue()
-
-
-def _pack(path: Path, images: list[tuple[str, bytes]]) -> None:
-    if path.suffix == ".zip":
-        with zipfile.ZipFile(path, "w") as zipped:
-            for name, content in images:
-                zipped.writestr(zipfile.ZipInfo(name), content)
-        return
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as tar:
-        for name, content in images:
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            tar.addfile(member, io.BytesIO(content))
-    path.write_bytes(buffer.getvalue() if path.suffix == ".tar" else gzip.compress(buffer.getvalue(), 1, mtime=0))

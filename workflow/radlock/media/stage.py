@@ -14,10 +14,12 @@ from radlock.core.hashing import digest
 from radlock.core.job import Job
 from radlock.core.parquet import read_table, write_table
 from radlock.core.spec import first_problem
+from radlock.datasets.deferred import Deferred
 from radlock.fetch.archives import members
 from radlock.fetch.fetched import fetched
 from radlock.fetch.store import Store
 from radlock.imaging.decode import UndecodableError, decode, read_pinned
+from radlock.media.headers import read_headers
 from radlock.media.names import Wanted, normal, shard_of
 from radlock.plan.decoding import Decoding
 from radlock.plan.sources import File
@@ -52,6 +54,9 @@ def run(job: Job) -> None:
         raise missing_images(job.name, manifest["file"][~present])
     media = pd.DataFrame([found[name] for name in manifest["name"][present]], columns=["location", "sha256", "decodes"])
     media.insert(0, "id", manifest["id"][present].to_numpy())
+    if Deferred.load(job.input("items")).attributes:
+        # Apart from the media table, which is all that an encoder reads.
+        write_table(job.folder / "headers.parquet", read_headers(job, media), "headers")
     types = {"id": "str", "location": "str", "sha256": "str", "decodes": bool}
     write_table(job.folder / "media.parquet", media.astype(types), "media")
 

@@ -10,10 +10,39 @@ _STAND_IN_FINDINGS = ["Finding A", "Finding B", "Finding C"]
 
 
 def findings_to_simulate(plan: Plan, dataset: str) -> list[str]:
-    return plan.datasets[dataset].finding_names() or _STAND_IN_FINDINGS
+    """As the reader names them. Where only the data can tell: those that the plan mentions, and some more."""
+    spec = plan.datasets[dataset]
+    if known := spec.native_findings() or spec.finding_names():
+        return known
+    analyses = {name: analysis for name, analysis in plan.analyses.items() if dataset in analysis.datasets}
+    named = [finding for analysis in analyses.values() for finding in analysis.findings or []]
+    named += [each.finding for each in plan.hypotheses.values() if each.analysis in analyses]
+    rename = spec.rename or {}
+    return sorted({*named, *_STAND_IN_FINDINGS} - {"macro", *rename.values()} | rename.keys())
 
 
-def values_to_simulate(plan: Plan, dataset: str) -> dict[str, list[Any]]:
+def values_to_simulate(plan: Plan, dataset: str) -> dict[str, Any]:
+    """What to draw each attribute from, and the rules that the draw must be large enough for."""
+    return {"attributes": _attribute_values(plan, dataset), "rules": _rules(plan, dataset)}
+
+
+def _rules(plan: Plan, dataset: str) -> list[dict[str, Any]]:
+    rules: list[dict[str, Any]] = []
+    if units := plan.datasets[dataset].min_positive_units:
+        rules.append({"positives": units, "units": units, "subset": {}, "groups": {}})
+    for analysis in plan.analyses.values():
+        needed = {"positives": analysis.eligibility.positives, "units": analysis.eligibility.units}
+        if dataset not in analysis.datasets or max(needed.values()) <= 1:
+            continue
+        names = [part for name in analysis.groups for part in (name, *(plan.groups[name].cross or []))]
+        for subset in analysis.subsets:
+            conditions = {attribute: each.plain() for attribute, each in plan.subsets.get(subset, {}).items()}
+            rule = needed | {"subset": conditions, "groups": {name: plan.groups[name].plain() for name in names}}
+            rules += [] if rule in rules else [rule]
+    return rules
+
+
+def _attribute_values(plan: Plan, dataset: str) -> dict[str, list[Any]]:
     """Per attribute, values that fill every group and subset, and meet every exclusion."""
     spec = plan.datasets[dataset]
     values: dict[str, list[Any]] = {name: [] for name in spec.attribute_names()}
@@ -27,7 +56,7 @@ def values_to_simulate(plan: Plan, dataset: str) -> dict[str, list[Any]]:
         if (attribute := grouping.attribute or name) in values:
             values[attribute] += [*grouping.edges, grouping.edges[-1] + 1] if grouping.edges else []
             values[attribute] += [part.removeprefix(f"{name}=") for part in parts if part.startswith(f"{name}=")]
-    return {name: _completed(name, named) for name, named in values.items()}
+    return {name: spec.usual_values.get(name) or _completed(name, named) for name, named in values.items()}
 
 
 def _meeting(condition: Condition) -> list[Any]:
@@ -51,4 +80,6 @@ def _completed(name: str, named: list[Any]) -> list[Any]:
             distinct.setdefault(
                 str(value).casefold(), int(value) if isinstance(value, float) and value.is_integer() else value
             )
-    return list(distinct.values())
+    recorded = [value for value in distinct.values() if value is not None]
+    # A subset of the items that lack the attribute should not be a sliver.
+    return recorded + [None] * (max(len(recorded) // 2, 1) if None in named else 0)

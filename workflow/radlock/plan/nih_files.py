@@ -18,9 +18,14 @@ FINDINGS = (
     "Pleural_Thickening",
     "Hernia",
 )
+RADIOLOGISTS_FINDINGS = ("Fracture", "Pneumothorax", "Airspace opacity", "Nodule or mass")
 CREDIT = (
     "ChestX-ray14 is provided by the NIH Clinical Center (https://nihcc.app.box.com/v/ChestXray-NIHCC); "
     "Wang et al., ChestX-ray8, CVPR 2017. NIH's software mined its labels from radiology reports."
+)
+RADIOLOGISTS_CREDIT = (
+    "ChestX-ray14 is provided by the NIH Clinical Center (https://nihcc.app.box.com/v/ChestXray-NIHCC); "
+    "Wang et al., ChestX-ray8, CVPR 2017. These labels are radiologists', from Majkowska et al., 2020."
 )
 
 # NIH's own host has no stable addresses for the tables, so these are public copies at fixed commits.
@@ -29,6 +34,10 @@ TABLE = File(
     "f4087a0b0d0cdc6a5877fb5456965b6d29adb1e5/torchxrayvision/data/Data_Entry_2017_v2020.csv.gz",
     sha256="9d4de640ee4f760215d8be98376b20387ca52f9c6b4d1b727cb588fb82f40b80",
     bytes=978_381,
+)
+RADIOLOGISTS_TABLE = File(
+    url="https://raw.githubusercontent.com/mlmed/torchxrayvision/"
+    "f4087a0b0d0cdc6a5877fb5456965b6d29adb1e5/torchxrayvision/data/google2019_nih-chest-xray-labels.csv.gz"
 )
 TEST_LIST = File(
     url="https://raw.githubusercontent.com/kaipackhaeuser/CXR-Patient-ReID/"

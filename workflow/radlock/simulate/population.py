@@ -1,6 +1,9 @@
 """Simulated patients, each with one or more visits whose findings tend to persist."""
 
 import gzip
+import io
+import tarfile
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,3 +59,19 @@ def write_as_named(table: pd.DataFrame, path: Path) -> None:
     else:
         content = table.to_csv(index=False, sep="\t" if ".tsv" in path.suffixes else ",").encode()
         path.write_bytes(gzip.compress(content, mtime=0) if path.suffix == ".gz" else content)
+
+
+def pack_as_named(members: list[tuple[str, bytes]], path: Path) -> None:
+    """As the kind of archive that the file's name promises."""
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w") as zipped:
+            for name, content in members:
+                zipped.writestr(zipfile.ZipInfo(name), content)
+        return
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as tar:
+        for name, content in members:
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
+    path.write_bytes(buffer.getvalue() if path.suffix == ".tar" else gzip.compress(buffer.getvalue(), 1, mtime=0))
