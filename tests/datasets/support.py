@@ -61,11 +61,11 @@ def png(level):
     return file.getvalue()
 
 
-def dicom(values, **elements):
+def dicom(values, syntax=uid.ExplicitVRLittleEndian, **elements):
     values = np.array(values, "<i2" if elements.get("PixelRepresentation") else "<u2")
     dataset = Dataset()
     dataset.file_meta = FileMetaDataset()
-    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.file_meta.TransferSyntaxUID = syntax
     usual = {
         "SOPClassUID": uid.SecondaryCaptureImageStorage,
         "SOPInstanceUID": "2.25.1",

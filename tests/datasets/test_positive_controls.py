@@ -38,37 +38,41 @@ def simulation_order(project):
     return read_json(project.job_folder("simulate", "dataset.data", rehearse=True, shards=2) / "order.json")["order"]
 
 
-def assert_recovered(labels, scores):
-    rng = np.random.default_rng(0)
-    assert min(roc_auc_score(labels[name].to_numpy(int), score) for name, score in scores.items()) > 0.9
-    shuffled = [
-        roc_auc_score(labels[name].to_numpy(int), rng.permutation(score))
-        for name, score in scores.items()
-        for _ in range(max(12 // len(scores), 1))
-    ]
-    assert np.mean(shuffled) == pytest.approx(0.5, abs=0.07)
+@pytest.fixture(params=[False, True], ids=["in order", "shuffled"])
+def shuffled(request, monkeypatch):
+    """Whether each image is filed under another's id."""
+    draw = generate.radiographs
+    if request.param:
+        rng = np.random.default_rng(0)
+        monkeypatch.setattr(generate, "radiographs", lambda *given, **named: rng.permutation([*draw(*given, **named)]))
+    return request.param
+
+
+def assert_aurocs(labels, scores, shuffled):
+    aurocs = [roc_auc_score(labels[name].to_numpy(int), score) for name, score in scores.items()]
+    assert abs(np.mean(aurocs) - 0.5) < 0.12 if shuffled else min(aurocs) > 0.9
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_markers_are_recovered_until_ids_are_shuffled(project, monkeypatch, layout):
+def test_markers_are_recovered_unless_ids_are_shuffled(project, monkeypatch, layout, shuffled):
     monkeypatch.setattr(generate, "REHEARSAL_PATIENTS", (45,))
     spec = parse_dataset(LAYOUTS[layout])
     records = build_cohort(project, LAYOUTS[layout], rehearse=True)
     pixels, planted = pixels_of(project, records, spec.decoding), spec.renamed(simulation_order(project)["findings"])
     assert sorted(records.labels) == sorted(planted)
     scores = {name: pixels[:, *marker(index)].mean(axis=(1, 2)) for index, name in enumerate(planted)}
-    assert_recovered(records.labels, scores)
+    assert_aurocs(records.labels, scores, shuffled)
     # An AUROC would forgive a few wrong labels, such as a vote counted wrongly.
-    for name, score in scores.items():
-        assert records.labels[name].tolist() == (score > 250).astype(int).tolist()
+    exact = all(records.labels[name].tolist() == (score > 250).tolist() for name, score in scores.items())
+    assert exact != shuffled
 
 
-def test_simulated_lesions_are_recovered_until_ids_are_shuffled(project):
+def test_simulated_lesions_are_recovered_unless_ids_are_shuffled(project, shuffled):
     """This kind has no markers, so the model looks where the lesions are drawn."""
     records = build_cohort(project, {"kind": "simulated", "patients": 60})
     pixels = pixels_of(project, records, Decoding())
     regions = {"Nodule": np.s_[:, 25:29, 43:47], "Consolidation": np.s_[:, 27:33, 16:22]}
-    assert_recovered(records.labels, {name: pixels[at].mean(axis=(1, 2)) for name, at in regions.items()})
+    assert_aurocs(records.labels, {name: pixels[at].mean(axis=(1, 2)) for name, at in regions.items()}, shuffled)
 
 
 def test_a_rehearsal_grows_to_meet_the_rules_in_subsets_of_header_attributes(project, monkeypatch):

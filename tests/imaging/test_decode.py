@@ -1,4 +1,5 @@
 import io
+import struct
 
 import numpy as np
 import pydicom
@@ -56,6 +57,12 @@ def test_scaling_by_the_maximum_rounds_and_keeps_the_floor():
     assert levels(dicom([[202, 499, 1000]], **INVERTED), scale="max").tolist() == [[203, 128, 0]]
 
 
+def test_jpeg_2000_that_is_deeper_than_its_header_says():
+    frame = saved(np.array(RAMP, np.uint16), "JPEG2000", no_jp2=True)
+    content = dicom(RAMP, pydicom.uid.JPEG2000Lossless, PixelData=pydicom.encaps.encapsulate([frame]), **WINDOW)
+    assert levels(content).tolist() == [[0, 0, 63, 127, 255, 255]]
+
+
 def test_signed_pixels():
     content = dicom([[-1000, 0, 1000]], PixelRepresentation=1)
     assert levels(content).tolist() == [[0, 127, 255]]
@@ -72,6 +79,14 @@ def test_equalisation_spreads_the_levels_by_their_counts():
 @pytest.mark.parametrize(("kind", "dtype"), [("PNG", "<u2"), ("TIFF", "<u2"), ("TIFF", ">u2")])
 def test_sixteen_bits_are_scaled_not_clipped(kind, dtype):
     assert levels(saved(np.array([[0, 257, 25_700, 65_535]], dtype), kind)).tolist() == [[0, 1, 100, 255]]
+
+
+def test_a_twelve_bit_tiff():
+    # Pillow cannot write one: two packed pixels, 1,365 and 4,095, after a directory of seven tags.
+    tags = {256: 2, 257: 1, 258: 12, 259: 1, 262: 1, 273: 98, 279: 3}
+    directory = b"".join(struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items())
+    content = b"II*\0" + struct.pack("<IH", 8, len(tags)) + directory + bytes(4) + bytes.fromhex("555fff")
+    assert levels(content).tolist() == [[85, 255]]
 
 
 def test_a_sixteen_bit_tiff_in_which_zero_is_white():

@@ -46,7 +46,8 @@ def _attribute_values(plan: Plan, dataset: str) -> dict[str, list[Any]]:
     """Per attribute, values that fill every group and subset, and meet every exclusion."""
     spec = plan.datasets[dataset]
     values: dict[str, list[Any]] = {name: [] for name in spec.attribute_names()}
-    for conditions in (spec.exclude, *plan.subsets.values()):
+    used = {name for analysis in plan.analyses.values() if dataset in analysis.datasets for name in analysis.subsets}
+    for conditions in (spec.exclude, *(subset for name, subset in plan.subsets.items() if name in used)):
         for attribute in conditions.keys() & values.keys():
             values[attribute] += _meeting(conditions[attribute])
     labels = [grouping.reference_label(name) for name, grouping in plan.groups.items()]
