@@ -41,10 +41,11 @@ def _embed(job: Job, cache: VectorCache, locations: dict[str, str]) -> None:
     job.say(f"embedding {len(keys):,} images on {runner.device_name}")
     files = [(job.resolve(location), sha256) for sha256, location in locations.items()]
     batches, stored, done = [], 0, 0
-    for vectors in runner.images(files, job.order["encoder"]["precision"]):
-        batches.append(vectors)
-        done += len(vectors)
+    for by_member in runner.images(files, job.order["encoder"]["precision"]):
+        batches.append(by_member)
+        done += len(by_member[0])
         job.progress(done, len(keys), "images")
         if done - stored >= _IMAGES_PER_PART or done == len(keys):
-            cache.add(keys[stored:done], np.concatenate(batches), device=runner.device_name)
+            vectors = [np.concatenate(member) for member in zip(*batches, strict=True)]
+            cache.add(keys[stored:done], vectors, device=runner.device_name)
             batches, stored = [], done

@@ -9,6 +9,7 @@ import transformers
 
 IMAGE_SIZE = 64
 MEAN, STD = 0.4, 0.2
+TOWER = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 1, "num_attention_heads": 4}
 _SPECIAL = {"pad_token": "<pad>", "unk_token": "<unk>", "bos_token": "<start>", "eos_token": "<end>"}
 
 
@@ -28,12 +29,11 @@ def character_tokenizer() -> Any:
 
 
 def tiny_model(family: str, tokenizer: Any, context: int) -> Any:
-    tower = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 1, "num_attention_heads": 4}
     ids = {f"{name}_id": getattr(tokenizer, f"{name}_id") for name in ("pad_token", "bos_token", "eos_token")}
     config = transformers.AutoConfig.for_model(
         family,
-        text_config={**tower, **ids, "vocab_size": len(tokenizer), "max_position_embeddings": context},
-        vision_config={**tower, "image_size": IMAGE_SIZE, "patch_size": 16},
+        text_config={**TOWER, **ids, "vocab_size": len(tokenizer), "max_position_embeddings": context},
+        vision_config={**TOWER, "image_size": IMAGE_SIZE, "patch_size": 16},
         projection_dim=64,
     )
     return transformers.AutoModel.from_config(config)

@@ -1,19 +1,24 @@
 """CLIP and SigLIP in the transformers layout."""
 
+import pickle
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from PIL import Image
+from safetensors import SafetensorError
 
 from radlock.core.errors import RadlockError, some
+from radlock.models.preparation import Preparation, Processor
 from radlock.models.tiny import character_tokenizer, save_tiny, tiny_model
 from radlock.plan.models import DualEncoder, Transformers
+from radlock.plan.preprocess import Preprocess
 
 
 class TransformersEncoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, preprocess: Preprocess | None) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         options = {"local_files_only": True, "trust_remote_code": False}
@@ -26,7 +31,7 @@ class TransformersEncoder:
             )
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
             self.processor = transformers.AutoImageProcessor.from_pretrained(folder, **options)
-        except (OSError, ValueError, RuntimeError) as error:
+        except (OSError, ValueError, RuntimeError, SafetensorError, pickle.UnpicklingError) as error:
             raise RadlockError(f"{folder}: transformers cannot load it: {str(error).splitlines()[0]}") from None
         # transformers fills in what is missing with random numbers, and only warns.
         for problem in ("missing_keys", "unexpected_keys", "mismatched_keys"):
@@ -41,9 +46,18 @@ class TransformersEncoder:
         self.context = config.text_config.max_position_embeddings
         # SigLIP reads its last position, and was trained with full padding and no mask.
         self.padding = "max_length" if config.model_type == "siglip" else False
+        processor = self.processor
+        scale = processor.rescale_factor if processor.do_rescale else 1
+        mean, std = (processor.image_mean, processor.image_std) if processor.do_normalize else (0, 1)
+        mean, std = (tuple((np.broadcast_to(values, 3) / scale).tolist()) for values in (mean, std))
+        self.preparation = Preparation(preprocess, mean, std, Processor(processor.to_json_string(), self._pixels))
 
-    def prepare(self, image: Image.Image) -> torch.Tensor:
-        return self.processor(images=image.convert("RGB"), return_tensors="pt")["pixel_values"][0]
+    def _pixels(self, image: Image.Image) -> torch.Tensor:
+        options = {"do_rescale": False, "do_normalize": False, "return_tensors": "pt"}
+        return self.processor(images=image.convert("RGB"), **options)["pixel_values"][0]
+
+    def to(self, device: str) -> None:
+        self.network.eval().to(device)
 
     def embed_images(self, batch: torch.Tensor) -> torch.Tensor:
         return self.network.get_image_features(pixel_values=batch).pooler_output
@@ -56,7 +70,7 @@ class TransformersEncoder:
 
 
 def load(spec: DualEncoder, files: dict[str, Path]) -> TransformersEncoder:
-    return TransformersEncoder(files["weights"])
+    return TransformersEncoder(files["weights"], spec.preprocess)
 
 
 def simulate(spec: Transformers, files: dict[str, Path], seed: int, datasets: Any) -> None:

@@ -8,7 +8,7 @@ from radlock.core.errors import RadlockError
 from radlock.core.files import read_json
 from radlock.core.job import Job
 from radlock.core.parquet import read_metadata, read_table
-from radlock.embed.vectors import Vectors, read_part, read_vectors
+from radlock.embed.vectors import Vectors, read_members, read_part_members
 from radlock.score.table import SCORES, Scores, write_scores
 
 Floats = NDArray[np.float64]
@@ -33,22 +33,37 @@ def sigmoid(logits: pd.DataFrame) -> pd.DataFrame:
     return np.exp(-np.logaddexp(0, -logits))
 
 
+def pooled(logits: list[Floats], shares: list[float]) -> Floats:
+    """The logit of the members' mean probability, without forming probabilities, which would saturate into ties."""
+    if len(logits) == 1:
+        return logits[0]
+    stacked, weights = np.stack(logits), np.log(shares)[:, None, None]
+    present, absent = (np.logaddexp.reduce(weights - np.logaddexp(0, side), axis=0) for side in (-stacked, stacked))
+    return present - absent
+
+
 def run(job: Job) -> None:
-    texts, vectors = read_vectors(job.input("texts") / "texts.parquet")
-    scale = job.order["logit_scale"] or read_metadata(job.input("texts") / "texts.parquet", "embeddings")["logit_scale"]
-    prompts, row_of = read_json(job.input("texts") / "prompts.json"), {text: row for row, text in enumerate(texts)}
-    directions = {}
-    for prompt, pairs in prompts.items():
-        for finding, pair in pairs.items():
-            directions[prompt, finding] = direction(*(vectors[[row_of[text] for text in side]] for side in pair))
-            if not directions[prompt, finding].any():
-                raise RadlockError(f"{job.name}: the model cannot tell {pair[0]} from {pair[1]}, in prompt {prompt}.")
+    path, prompts = job.input("texts") / "texts.parquet", read_json(job.input("texts") / "prompts.json")
+    (texts, by_member), metadata = read_members(path), read_metadata(path, "embeddings")
+    scales = [job.order["logit_scale"] or own for own in metadata.get("logit_scales") or [metadata["logit_scale"]]]
+    pairs = {(prompt, finding): pair for prompt, findings in prompts.items() for finding, pair in findings.items()}
+    matrices = [_directions(job, pairs, dict(zip(texts, vectors, strict=True))) for vectors in by_member]
     index = pd.concat(read_table(folder / "index.parquet", "index") for folder in job.inputs["embeddings"])
     if index.empty:
         raise RadlockError(f"{job.name}: none of the dataset's images was found and decoded.")
-    matrix = np.stack(list(directions.values()))
-    logits = pd.concat(
-        pd.DataFrame(scale * margins(read_part(job.resolve(part))[rows["row"]], matrix), index=rows["id"])
-        for part, rows in index.drop_duplicates("id").groupby("part")
-    ).set_axis(pd.MultiIndex.from_tuples(directions), axis=1)
+    frames = []
+    for part, rows in index.drop_duplicates("id").groupby("part"):
+        members = zip(scales, read_part_members(job.resolve(part)), matrices, strict=True)
+        each = [scale * margins(images[rows["row"]], matrix) for scale, images, matrix in members]
+        frames.append(pd.DataFrame(pooled(each, metadata.get("shares", [1.0])), index=rows["id"]))
+    logits = pd.concat(frames).set_axis(pd.MultiIndex.from_tuples(pairs), axis=1)
     write_scores(job.folder / SCORES, {prompt: Scores(logits[prompt], sigmoid(logits[prompt])) for prompt in prompts})
+
+
+def _directions(job: Job, pairs: dict[tuple[str, str], list[list[str]]], vector_of: dict[str, Vectors]) -> Floats:
+    rows = []
+    for (prompt, _), pair in pairs.items():
+        rows.append(direction(*(np.stack([vector_of[text] for text in side]) for side in pair)))
+        if not rows[-1].any():
+            raise RadlockError(f"{job.name}: the model cannot tell {pair[0]} from {pair[1]}, in prompt {prompt}.")
+    return np.stack(rows)

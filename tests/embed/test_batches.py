@@ -1,0 +1,105 @@
+from collections import Counter
+
+import pytest
+import torch
+from PIL import Image
+
+from radlock.core.errors import RadlockError
+from radlock.core.hashing import file_hash
+from radlock.embed import batches
+from radlock.embed.runner import choose_device, configure_torch
+from radlock.models.preparation import Preparation
+from radlock.plan.decoding import Decoding
+from radlock.plan.preprocess import Preprocess
+
+
+class Brightness:
+    """An encoder that gives each image's grey level, and has room for only so many."""
+
+    def __init__(self, size=8, room=99, error=torch.OutOfMemoryError):
+        self.preparation = Preparation(Preprocess(fit="squash", size=size, filter="nearest"), (0,), (1,))
+        self.room, self.error, self.sizes = room, error, []
+
+    def embed_images(self, batch):
+        self.sizes.append(len(batch))
+        if len(batch) > self.room:
+            raise self.error
+        return batch.mean(dim=(2, 3))
+
+
+@pytest.fixture
+def files(tmp_path):
+    paths = [tmp_path / f"{level}.png" for level in range(21)]
+    for level, path in enumerate(paths):
+        Image.new("L", (9, 9), level).save(path)
+    return [(path, file_hash(path)) for path in paths]
+
+
+def embed(encoders, files, size, threads=2, said=None):
+    say = [].append if said is None else said.append
+    return batches.Batches(encoders, Decoding(), "cpu", "float32", size, threads, say).embed(files)
+
+
+def levels(output):
+    return [torch.cat(member)[:, 0].tolist() for member in zip(*output, strict=True)]
+
+
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError, RuntimeError("MPS backend out of memory")])
+def test_out_of_memory_halves_the_batch_for_good_and_loses_no_image(files, error):
+    tight, said = Brightness(room=5, error=error), []
+    assert levels(embed([Brightness(), tight], files, 16, said=said)) == [list(range(21))] * 2
+    assert tight.sizes == [16, 8, 4, 4, 4, 4, 4, 1]
+    assert len(said) == 2
+
+
+def test_no_room_for_one_image_is_an_error_and_other_failures_are_not_retried(files):
+    with pytest.raises(RadlockError, match="out of memory on a single image"):
+        list(embed([Brightness(room=0)], files, 4))
+    broken = Brightness(room=0, error=RuntimeError("shapes differ"))
+    with pytest.raises(RuntimeError, match="shapes differ"):
+        list(embed([broken], files, 4))
+    assert broken.sizes == [4]
+
+
+def test_each_image_is_decoded_once_and_prepared_once_per_distinct_preprocessing(files, monkeypatch):
+    calls, decode, pixels = [], batches.decode, Preparation.pixels
+    monkeypatch.setattr(batches, "decode", lambda *given: calls.append("decode") or decode(*given))
+    monkeypatch.setattr(
+        Preparation, "pixels", lambda own, image: calls.append(own.preprocess.size) or pixels(own, image)
+    )
+    assert levels(embed([Brightness(8), Brightness(4), Brightness(8)], files, 4)) == [list(range(21))] * 3
+    assert Counter(calls) == {"decode": 21, 8: 21, 4: 21}
+
+
+def test_decoding_runs_one_batch_ahead_and_no_further(files, monkeypatch):
+    calls, decode = [], batches.decode
+    monkeypatch.setattr(batches, "decode", lambda *given: calls.append(1) or decode(*given))
+    output = embed([Brightness()], files, 3)
+    next(output)
+    output.close()
+    assert len(calls) == 6
+
+
+def test_a_file_that_changed_or_will_not_decode_is_named(files):
+    path = files[7][0]
+    path.write_text("not an image")
+    with pytest.raises(RadlockError, match=r"7\.png: no longer matches"):
+        list(embed([Brightness()], files, 4))
+    with pytest.raises(RadlockError, match=r"7\.png: will not decode"):
+        list(embed([Brightness()], [(path, file_hash(path))], 4))
+
+
+@pytest.mark.parametrize(("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")])
+def test_auto_takes_the_best_device_and_an_absent_one_is_an_error(monkeypatch, cuda, mps, chosen):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert (choose_device("auto"), choose_device(chosen), choose_device("cpu")) == (chosen, chosen, "cpu")
+    if not cuda:
+        with pytest.raises(RadlockError, match="device=cuda was asked for"):
+            choose_device("cuda")
+
+
+def test_tf32_is_switched_off():
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = True
+    configure_torch(1)
+    assert not (torch.backends.cuda.matmul.allow_tf32 or torch.backends.cudnn.allow_tf32)

@@ -1,0 +1,88 @@
+"""PyTorch checkpoints as plain tensors. Nothing in a file is executed, and every key and shape is accounted for."""
+
+import pickle
+import re
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+from radlock.core.errors import RadlockError, some
+
+Tensors = dict[str, torch.Tensor]
+Layout = dict[str, tuple[int, ...]]
+
+
+class Checkpoint:
+    def __init__(self, path: Path, family: str) -> None:
+        self.path, self.family = path, family
+        try:
+            # Mapped, so that a job reads only the tower that it uses.
+            saved = torch.load(path, map_location="cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
+        except pickle.UnpicklingError:
+            raise self.error("it is not a PyTorch file, or holds objects that only running code could load") from None
+        except Exception as error:  # A damaged file can raise nearly anything.
+            raise self.error(f"PyTorch cannot read it ({str(error).split('. ')[0] or 'it ends early'})") from None
+        for wrapper in ("state_dict", "model_state_dict"):
+            saved = saved.get(wrapper, saved) if isinstance(saved, dict) else saved
+        if not isinstance(saved, dict):
+            raise self.error(f"it holds a {type(saved).__name__}, not tensors by name")
+        if odd := [name for name, value in saved.items() if not (torch.is_tensor(value) and value.is_floating_point())]:
+            raise self.error(f"these are not floating-point tensors: {some(odd)}")
+        prefix = "module." if all(str(name).startswith("module.") for name in saved) else ""
+        self.tensors: Tensors = {str(name).removeprefix(prefix): tensor for name, tensor in saved.items()}
+
+    def error(self, cause: str) -> RadlockError:
+        return RadlockError(f"{self.path}: not a {self.family} checkpoint: {cause}.")
+
+    def size(self, name: str, axis: int) -> int:
+        if name not in self.tensors:
+            raise self.error(f"missing keys: {name}")
+        if self.tensors[name].ndim <= axis or not self.tensors[name].numel():
+            raise self.error(f"{name} has the shape {tuple(self.tensors[name].shape)}")
+        return self.tensors[name].shape[axis]
+
+    def depth(self, prefix: str) -> int:
+        """How many blocks are numbered under the prefix. A gap in the numbers then shows as missing keys."""
+        numbers = {match[1] for name in self.tensors if (match := re.match(rf"{re.escape(prefix)}(\d+)\.", name))}
+        return max(1, len(numbers))
+
+    def require(self, layout: Layout) -> None:
+        shapes = {name: tuple(tensor.shape) for name, tensor in self.tensors.items()}
+        problems = {
+            "missing keys": [name for name in layout if name not in shapes],
+            "unexpected keys": [name for name in shapes if name not in layout],
+            "wrong shapes": [
+                f"{name} is {shapes[name]}, not {shape}"
+                for name, shape in layout.items()
+                if shapes.get(name, shape) != shape
+            ],
+        }
+        if found := [f"{problem}: {some(names, 3)}" for problem, names in problems.items() if names]:
+            raise self.error("; ".join(found))
+
+    def take(self, wanted: Callable[[str], bool], device: str) -> Tensors:
+        """Float32 copies on the device."""
+        return {
+            name: tensor.detach().to(device, torch.float32, copy=True)
+            for name, tensor in self.tensors.items()
+            if wanted(name)
+        }
+
+
+def affine(name: str, *shape: int) -> Layout:
+    """A layer with a weight of this shape, and a bias."""
+    return {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+
+
+def random_tensors(layout: Layout, seed: int) -> Tensors:
+    """Stand-in weights, scaled so that activations stay near 1 and every tensor matters."""
+    generator, tensors = torch.Generator().manual_seed(seed), {}
+    for name, shape in layout.items():
+        noise = torch.randn(shape, generator=generator)
+        if len(shape) > 1:
+            tensors[name] = noise / noise[0].numel() ** 0.5
+        else:
+            tensors[name] = 0.1 * noise + name.endswith(("weight", "gamma"))
+    return tensors
