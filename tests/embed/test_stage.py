@@ -12,6 +12,7 @@ from radlock.embed import images
 from radlock.embed.runner import Runner
 from radlock.embed.vectors import read_part
 from radlock.job import execute
+from radlock.score.table import SCORES, read_scores
 from tests.models.reference import distance
 from tests.models.support import cached_vectors, score, stand_in, write_study
 
@@ -98,7 +99,8 @@ def test_an_ensembles_vectors_cannot_be_taken_for_one_models(project):
         Runner(job_of(project, "texts", "model.first"), "cpu").texts(["edema"])
 
 
-def test_the_released_models_and_an_ensemble_rehearse_without_their_files(project):
+def test_the_released_models_and_an_ensemble_rehearse_without_their_files(project, monkeypatch):
+    monkeypatch.setattr("radlock.generate.datasets.REHEARSAL_PATIENTS", 10)
     hub = {"hub": "owner/name", "revision": "0" * 40}
     members = [{"kind": "open_clip", "weights": hub}, {"kind": "clear"}, {"kind": "clear", "checkpoint": "other.pt"}]
     models = {"chexzero": {"kind": "chexzero"}, "mixed": {"kind": "ensemble", "members": members}}
@@ -107,6 +109,8 @@ def test_the_released_models_and_an_ensemble_rehearse_without_their_files(projec
     for name, count in (("chexzero", 10), ("mixed", 3)):
         sources = read_json(project.job_folder("fetch", f"model.{name}", rehearse=True) / "sources.json")
         assert len({str(source["hashes"]) for source in sources.values()}) == count
+        scores = read_scores(project.job_folder("score", f"{name}.first", rehearse=True) / SCORES)["T"].score
+        assert scores["Edema"].nunique() == len(scores) >= 10
 
 
 def test_a_missing_drive_file_says_where_to_get_it_and_where_to_put_it(project):

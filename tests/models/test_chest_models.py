@@ -91,6 +91,17 @@ def test_the_layouts_at_full_size_have_the_released_counts():
     assert counts == [(302, 151_277_313), (328, 150_733_313)]
 
 
+@pytest.mark.parametrize("block", ["visual.transformer.resblocks.11.", "transformer.resblocks.11."])
+def test_a_full_size_file_without_its_last_block_is_not_taken_for_a_smaller_model(tmp_path, block):
+    layout = chexzero.layout(Sizes(512, 512, 12, 768, 12, 32, 7))
+    state = {name: torch.ones(()).expand(shape) for name, shape in layout.items()}
+    torch.save(state, tmp_path / "whole.pt")
+    encoder_of("chexzero", tmp_path / "whole.pt")
+    torch.save({name: value for name, value in state.items() if not name.startswith(block)}, tmp_path / "short.pt")
+    with pytest.raises(RadlockError, match=f"missing keys: {block}"):
+        encoder_of("chexzero", tmp_path / "short.pt")
+
+
 def test_wrappers_prefixes_and_the_old_file_format_change_nothing(made, tmp_path):
     path, state, _ = made["clear"]
     wrapped = {"epoch": 3, "model_state_dict": {f"module.{name}": value for name, value in state.items()}}

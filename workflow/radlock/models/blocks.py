@@ -86,8 +86,9 @@ class Stack:
         weight, bias, width = block[f"{self.style.qkv}weight"], block[f"{self.style.qkv}bias"], states.shape[-1]
         query = functional.linear(states[:, wanted], weight[:width], bias[:width])
         key, value = functional.linear(states, weight[width:], bias[width:]).chunk(2, dim=-1)
-        heads = [part.unflatten(-1, (-1, min(width, HEAD_WIDTH))).transpose(1, 2) for part in (query, key, value)]
-        return functional.scaled_dot_product_attention(*heads, is_causal=causal).transpose(1, 2).flatten(2)
+        by_head = (-1, min(width, HEAD_WIDTH))
+        query, key, value = (part.unflatten(-1, by_head).transpose(1, 2) for part in (query, key, value))
+        return functional.scaled_dot_product_attention(query, key, value, is_causal=causal).transpose(1, 2).flatten(2)
 
     def _add(self, block: Tensors, branch: int, states: torch.Tensor, update: torch.Tensor) -> torch.Tensor:
         scales = self.style.layer_scales

@@ -15,6 +15,7 @@ from radlock.plan.preprocess import Preprocess
 
 _MEAN, _STD = 101.48761, 83.43944
 _VOCABULARY, _CONTEXT = 49408, 77
+_RELEASED_WIDTH, _RELEASED_TEXT_WIDTH, _RELEASED_DEPTH = 768, 512, 12
 _BLOCKS = "transformer.resblocks."
 
 
@@ -32,19 +33,20 @@ class Sizes:
 
 
 def read_sizes(checkpoint: Checkpoint, patches: str, blocks: str, positions: int) -> Sizes:
-    sizes = Sizes(
+    width, text_width = checkpoint.size(patches, 0), checkpoint.size("text_projection", 0)
+    for each in (width, text_width):
+        if each > HEAD_WIDTH and each % HEAD_WIDTH:
+            raise checkpoint.error(f"a width of {each} does not divide into heads of {HEAD_WIDTH}")
+    # At the released widths the depth is known, or a file that lacks its last block would pass for a smaller model.
+    return Sizes(
         dimensions=checkpoint.size("text_projection", 1),
-        text_width=checkpoint.size("text_projection", 0),
-        text_depth=checkpoint.depth(_BLOCKS),
-        width=checkpoint.size(patches, 0),
-        depth=checkpoint.depth(blocks),
+        text_width=text_width,
+        text_depth=_RELEASED_DEPTH if text_width == _RELEASED_TEXT_WIDTH else checkpoint.depth(_BLOCKS),
+        width=width,
+        depth=_RELEASED_DEPTH if width == _RELEASED_WIDTH else checkpoint.depth(blocks),
         patch=checkpoint.size(patches, 3),
         grid=round((positions - 1) ** 0.5),
     )
-    for width in (sizes.width, sizes.text_width):
-        if width > HEAD_WIDTH and width % HEAD_WIDTH:
-            raise checkpoint.error(f"a width of {width} does not divide into heads of {HEAD_WIDTH}")
-    return sizes
 
 
 def text_layout(sizes: Sizes) -> Layout:

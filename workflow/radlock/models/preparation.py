@@ -46,5 +46,5 @@ class Preparation:
         mean, std = torch.tensor([self.mean, self.std], device=pixels.device)[..., None, None]
         batch = (pixels.float() - mean) / std
         if self.preprocess and self.side not in {None, self.preprocess.size}:
-            return functional.interpolate(batch, self.side, mode="bicubic", antialias=self.preprocess.antialias)
+            return functional.interpolate(batch, self.side, mode="bicubic", antialias=bool(self.preprocess.antialias))
         return batch
