@@ -7,6 +7,7 @@ dependencies:
   - pandas=3.0.6
   - pyarrow=25.0.0
   - pydantic=2.14.1
+  - pydicom=3.0.2
   - pyyaml=6.0.3
   - pillow=12.3.0
   - filelock=4.2.0

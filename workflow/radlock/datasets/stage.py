@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from radlock.core.errors import RadlockError, counted, some, suggest
+from radlock.core.errors import RadlockError, counted
 from radlock.core.files import write_json
 from radlock.core.job import Job
 from radlock.core.parquet import write_table
@@ -15,6 +15,7 @@ from radlock.datasets.records import Records
 from radlock.fetch.fetched import checked_paths, fetched
 from radlock.plan.datasets import Dataset, PatientSample, parse_dataset
 from radlock.tabular.sheet import Sheet
+from radlock.tabular.splits import in_splits
 
 
 def run(job: Job) -> None:
@@ -43,12 +44,7 @@ def select(spec: Dataset, files: dict[str, Path]) -> Records:
         records = records.keep(records.items["id"].isin(listed), "Not in the list of items")
     if spec.split != "all":
         wanted = [spec.split, *filter(None, [spec.held_out])]
-        for split in set(wanted) - set(records.items["split"]):
-            raise RadlockError(
-                f"{source}: no item is in split '{split}'. {suggest(split, records.items['split'].unique())}"
-            )
-        _refuse_shared_patients(records, source)
-        records = records.keep(records.items["split"].isin(wanted), f"Not in split {' or '.join(wanted)}")
+        records = records.keep(in_splits(records.items, wanted, source), f"Not in split {' or '.join(wanted)}")
     records = records.excluding({name: rule for name, rule in spec.exclude.items() if name not in spec.from_headers})
     if spec.held_out and spec.held_out_sample:
         records = _sample_patients(records, spec.held_out, spec.held_out_sample)
@@ -81,12 +77,3 @@ def _sample_patients(records: Records, split: str, sample: PatientSample) -> Rec
         patients.sort(key=int)
     chosen = np.random.default_rng(sample.seed).choice(patients, round(sample.share * len(patients)), replace=False)
     return records.keep(~inside | units.isin(chosen), f"Not among the sampled patients of {split}")
-
-
-def _refuse_shared_patients(records: Records, source: Path) -> None:
-    splits = records.items.groupby("unit")["split"].nunique()
-    if len(shared := splits.index[splits > 1]):
-        raise RadlockError(
-            f"{source}: {counted(len(shared), 'patient')} in more than one split: {some(shared)}. "
-            "Splits must be made by patient."
-        )
