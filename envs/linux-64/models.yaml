@@ -152,6 +152,7 @@ dependencies:
   - pybind11-global=3.0.4=pyh648e204_0
   - pydantic=2.14.1=pyh5ded981_0
   - pydantic-core=2.50.1=py311ha6e1976_0
+  - pydicom=3.0.2=pyhd8ed1ab_0
   - pygments=2.21.0=pyhcf101f3_0
   - pysocks=1.7.1=pyha55dd90_7
   - python=3.11.17=h5f976f7_2_cpython
