@@ -1,14 +1,15 @@
 """The jobs that a plan needs, up to its scores: a pure function of the plan and the config."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
-from radlock.core.code import code_digest
 from radlock.core.config import Config
 from radlock.core.hashing import short_digest
+from radlock.pipeline.concepts import ConceptJobs
+from radlock.pipeline.keys import code_key, simulated_name
 from radlock.pipeline.node import Node
 from radlock.pipeline.rehearsal import findings_to_simulate, values_to_simulate
+from radlock.plan.concepts import OverBank
 from radlock.plan.kinds import Kind
 from radlock.plan.models import DualEncoder
 from radlock.plan.schema import Plan
@@ -17,12 +18,6 @@ from radlock.plan.sources import File, Images, Weights
 Sources = Mapping[str, File | Weights]
 # Two archives exercise all that twelve would, and each costs a job per model.
 _REHEARSED_ARCHIVES = 2
-
-
-@cache
-def _code(modules: tuple[str, ...], with_plan: bool) -> str:
-    # Before the estimates, the plan's code acts only through each job's order, which the key covers.
-    return code_digest(modules, skip=() if with_plan else ("radlock.plan",))
 
 
 class Graph:
@@ -36,6 +31,7 @@ class Graph:
         self.cohorts: dict[str, Node] = {}
         self.models: dict[str, Node] = {}
         self.scores: dict[tuple[str, str], Node] = {}
+        self._embeddings: dict[tuple[str, str], list[Node]] = {}
         prompts: dict[tuple[str, str], set[str]] = {}
         for analysis in plan.analyses.values():
             for model in analysis.models:
@@ -43,10 +39,14 @@ class Graph:
                     prompts.setdefault((model, dataset), set()).update(plan.prompts_of(model, analysis))
         for dataset in sorted({dataset for _, dataset in prompts}):
             self._add_dataset(dataset)
-        for model in sorted({model for model, _ in prompts}):
-            self._add_model(model, sorted(dataset for name, dataset in prompts if name == model))
+        self.evaluated: dict[str, dict[str, list[str]]] = {}
+        """By model and dataset, the prompts that the analyses ask for."""
         for (model, dataset), names in sorted(prompts.items()):
-            self.scores[model, dataset] = self._add_scores(model, dataset, sorted(names))
+            self.evaluated.setdefault(model, {})[dataset] = sorted(names)
+        self._concepts = ConceptJobs(self)
+        for model, dataset in sorted(prompts):
+            self.scores[model, dataset] = self._add_scores(model, dataset)
+        self.audits: dict[str, Node] = self._concepts.audits()
 
     def add(
         self,
@@ -59,16 +59,16 @@ class Graph:
         **links: Any,
     ) -> Node:
         modules = (f"radlock.{module}", *(kind.implementations() if kind else []))
-        self.nodes.append(Node(self.config.work, stage, name, modules[0], _code(modules, with_plan), order, **links))
+        self.nodes.append(Node(self.config.work, stage, name, modules[0], code_key(modules, with_plan), order, **links))
         return self.nodes[-1]
 
     def _simulates(self, kind: Kind) -> bool:
         return kind.generated or self.config.rehearse
 
-    def _fetch(self, name: str, sources: Sources, simulation: list[Node]) -> Node:
+    def fetch(self, name: str, sources: Sources, simulation: list[Node]) -> Node:
         """A simulation's files take the sources' places here, so that no later job can tell."""
         if simulation:
-            sources = {role: type(source)(path=_simulated_name(role, source)) for role, source in sources.items()}
+            sources = {role: type(source)(path=simulated_name(role, source)) for role, source in sources.items()}
         order = {
             key: {role: source.plain() for role, source in sources.items() if isinstance(source, kind)}
             for key, kind in (("files", File), ("folders", Weights))
@@ -81,7 +81,7 @@ class Graph:
         simulation = []
         if self._simulates(spec):
             archives = dict(list(archives.items())[:_REHEARSED_ARCHIVES])
-            files = {role: _simulated_name(role, file) for role, file in (spec.tables() | archives).items()}
+            files = {role: simulated_name(role, file) for role, file in (spec.tables() | archives).items()}
             order: dict[str, Any] = {"dataset": spec.settings(), "files": files | {"images": "images/images"}}
             if not spec.generated:
                 order["findings"], order["values"] = (
@@ -91,7 +91,7 @@ class Graph:
                 order["seed"] = _seed(name)
             simulation = [self.add("simulate", f"dataset.{name}", "generate.datasets", order, spec)]
             images = images and (images if archives else Images(path="images/images"))
-        self.tables[name] = self._fetch(f"dataset.{name}", spec.tables(), simulation)
+        self.tables[name] = self.fetch(f"dataset.{name}", spec.tables(), simulation)
         settings = {
             key: value for key, value in spec.settings().items() if key not in {"images", "bad_images", "decoding"}
         }
@@ -108,14 +108,14 @@ class Graph:
         common = {"exclude_bad": spec.bad_images == "exclude", "decoding": spec.decoding.plain()}
         shards: list[tuple[dict[str, Any], dict[str, list[Node]]]] = []
         for role, file in archives.items():
-            fetch = self._fetch(f"dataset.{name}.{role}", {role: file}, simulation)
+            fetch = self.fetch(f"dataset.{name}.{role}", {role: file}, simulation)
             shards.append(({"from": "archive", "shard": 0, "shards": 1}, {"sources": [fetch]}))
         if not archives:
             place = {"from": "folder", "path": images.path, "sha256": images.sha256}
             needs = {"simulation": simulation}
             if images.checksums:
                 place = {"from": "url", "url": images.url}
-                needs = {"sources": [self._fetch(f"dataset.{name}.checksums", {"checksums": images.checksums}, [])]}
+                needs = {"sources": [self.fetch(f"dataset.{name}.checksums", {"checksums": images.checksums}, [])]}
             shards = [
                 ({**place, "shard": shard, "shards": self.config.shards}, needs) for shard in range(self.config.shards)
             ]
@@ -126,10 +126,18 @@ class Graph:
             for index, (order, needs) in enumerate(shards)
         ]
 
+    def model(self, name: str) -> Node:
+        """The job that fetches a model's files, added on first use."""
+        if name not in self.models:
+            self._add_model(name, list(self.evaluated.get(name, {})))
+        return self.models[name]
+
     def _add_model(self, name: str, datasets: list[str]) -> None:
         spec, simulation = self.plan.models[name], []
-        if self._simulates(spec):
-            files = {role: _simulated_name(role, source) for role, source in spec.sources().items()}
+        if self._simulates(spec) and isinstance(spec, OverBank):
+            simulation = [self._concepts.stand_ins(name, spec)]
+        elif self._simulates(spec):
+            files = {role: simulated_name(role, source) for role, source in spec.sources().items()}
             order = {"model": spec.settings(), "files": files, "seed": _seed(name)}
             needs = {} if spec.takes_prompts else {dataset: [self.items[dataset]] for dataset in datasets}
             environment = "models" if spec.takes_prompts else "stats"
@@ -141,53 +149,57 @@ class Graph:
         # A file of predictions for a dataset that no analysis uses is not needed.
         unused = {f"file.{dataset}" for dataset in self.plan.datasets if dataset not in datasets}
         sources = {role: source for role, source in spec.sources().items() if role not in unused}
-        self.models[name] = self._fetch(f"model.{name}", sources, simulation)
+        self.models[name] = self.fetch(f"model.{name}", sources, simulation)
 
-    def _add_scores(self, model: str, dataset: str, prompts: list[str]) -> Node:
+    def encoding(self, model: str, dataset: str | None, module: str, unrelated: set[str]) -> dict[str, Any]:
+        """The order of a job that runs an encoder. The cache knows weights by their hashes, wherever they came from."""
+        spec = self.plan.models[model]
+        if dataset and isinstance(spec, DualEncoder):
+            spec = spec.for_dataset(dataset)
+        return {
+            "model": {key: value for key, value in spec.settings().items() if key not in unrelated},
+            "encoder": {
+                key: value for key, value in spec.identity().items() if key not in {*unrelated, *spec.sources()}
+            },
+            "code": code_key((f"radlock.{module}", *spec.implementations()), False),
+        }
+
+    def embeddings(self, model: str, dataset: str) -> list[Node]:
+        """A job per shard, added on first use and shared by all that is built on the encoder."""
+        if (model, dataset) not in self._embeddings:
+            order = self.encoding(model, dataset, "embed.images", {"logit_scale"})
+            order["encoder"]["decoding"] = self.plan.datasets[dataset].decoding.plain()
+            self._embeddings[model, dataset] = [
+                self.add(
+                    "embed",
+                    f"{model}.{media.name}",
+                    "embed.images",
+                    order,
+                    self.plan.models[model],
+                    needs={"model": [self.model(model)], "media": [media]},
+                )
+                for media in self.media[dataset]
+            ]
+        return self._embeddings[model, dataset]
+
+    def _add_scores(self, model: str, dataset: str) -> Node:
         spec, name = self.plan.models[model], f"{model}.{dataset}"
-        needs = {"model": [self.models[model]], "items": [self.items[dataset]]}
+        if isinstance(spec, OverBank):
+            return self._concepts.scores(model, spec, dataset)
+        needs = {"model": [self.model(model)], "items": [self.items[dataset]]}
         if not isinstance(spec, DualEncoder):
             return self.add(
                 "score", name, "score.direct", {"model": spec.settings(), "dataset": dataset}, spec, needs=needs
             )
-
-        spec = spec.for_dataset(dataset)
-
-        def encoding(module: str, unrelated: set[str]) -> dict[str, Any]:
-            """The cache knows the weights by their hashes, wherever they came from."""
-            return {
-                "model": {key: value for key, value in spec.settings().items() if key not in unrelated},
-                "encoder": {
-                    key: value for key, value in spec.identity().items() if key not in {*unrelated, *spec.sources()}
-                },
-                "code": _code((f"radlock.{module}", *spec.implementations()), False),
-            }
-
-        order = encoding("embed.images", {"logit_scale"})
-        order["encoder"]["decoding"] = self.plan.datasets[dataset].decoding.plain()
-        embeddings = [
-            self.add(
-                "embed",
-                f"{model}.{media.name}",
-                "embed.images",
-                order,
-                spec,
-                needs={"model": needs["model"], "media": [media]},
-            )
-            for media in self.media[dataset]
-        ]
-        order = encoding("embed.texts", {"logit_scale", "precision"})
+        spec, embeddings = spec.for_dataset(dataset), self.embeddings(model, dataset)
+        order = self.encoding(model, dataset, "embed.texts", {"logit_scale", "precision"})
         order |= {
-            "prompts": {prompt: self.plan.prompts[prompt].plain() for prompt in prompts},
+            "prompts": {prompt: self.plan.prompts[prompt].plain() for prompt in self.evaluated[model][dataset]},
             "wording": self.plan.wording,
         }
         texts = self.add("texts", name, "embed.texts", order, spec, needs=needs)
         needs = {"embeddings": embeddings, "texts": [texts]}
         return self.add("score", name, "score.zero_shot", {"logit_scale": spec.logit_scale}, needs=needs)
-
-
-def _simulated_name(role: str, source: File | Weights) -> str:
-    return f"{role}/{source.file_name if isinstance(source, File) else role}"
 
 
 def _seed(name: str) -> int:

@@ -1,0 +1,37 @@
+"""Large arrays in the cache. Each is named by its own hash, and a small note leads from a recipe to them."""
+
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from radlock.core.errors import RadlockError
+from radlock.core.files import TEMPORARY_PREFIX, atomic, locked, read_json, write_json
+from radlock.core.hashing import digest, file_hash
+from radlock.core.job import Job
+
+
+def cached_arrays(job: Job, recipe: Any, make: Callable[[], dict[str, np.ndarray]]) -> dict[str, Path]:
+    """`make` runs only if no job, of any study, has followed this recipe."""
+    folder = job.config.store / "concepts"
+    note = folder / f"{digest(recipe)}.json"
+    with locked(note):
+        if not note.exists() or not all((folder / name).is_file() for name in read_json(note).values()):
+            write_json(note, {role: _keep(folder, array) for role, array in make().items()})
+        return {role: folder / name for role, name in read_json(note).items()}
+
+
+def _keep(folder: Path, array: np.ndarray) -> str:
+    unnamed = folder / f"{TEMPORARY_PREFIX}{uuid.uuid4().hex}.npy"
+    with atomic(unnamed) as temporary:
+        np.save(temporary, array, allow_pickle=False)
+    return unnamed.replace(folder / f"{file_hash(unnamed)}.npy").name
+
+
+def read_array(path: Path) -> np.ndarray:
+    """Mapped, not loaded."""
+    if not path.is_file() or file_hash(path) != path.stem:
+        raise RadlockError(f"{path}: this cache entry is missing or was changed. Delete it and run again.")
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))

@@ -1,0 +1,47 @@
+"""What an audit job leaves. Each table is always there, and empty if the plan did not ask for it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from radlock.core.parquet import read_table, write_table
+
+_COLUMNS = {
+    "estimates": {
+        **dict.fromkeys(["dataset", "model", "prompt", "finding", "group", "metric"], "str"),
+        **{"estimate": "float64", "n": "Int64", "note": "str"},
+    },
+    "chosen": {
+        **{"model": "str", "finding": "str", "concept": "Int64", "phrase": "str", "candidates": "Int64"},
+        **{"held_out_auroc": "float64", "n": "Int64", "n_positive": "Int64"},
+    },
+    "examples": {
+        **dict.fromkeys(["finding", "outcome", "id"], "str"),
+        **{"logit": "float64", "concept": "Int64", "phrase": "str", "relevant": "boolean", "contribution": "float64"},
+        "picture": "str",
+    },
+}
+
+
+@dataclass(frozen=True)
+class Audited:
+    folder: Path
+    estimates: pd.DataFrame
+    chosen: pd.DataFrame
+    examples: pd.DataFrame
+    """Per example, its largest contributions and then the sum of all others. `picture` is a file in the folder."""
+
+    @classmethod
+    def load(cls, folder: Path) -> "Audited":
+        return cls(folder, *(read_table(folder / f"{name}.parquet", f"audit {name}") for name in _COLUMNS))
+
+
+def write_audit(folder: Path, **tables: list[dict[str, Any]]) -> None:
+    for name, columns in _COLUMNS.items():
+        values = {
+            column: pd.Series([row.get(column, "" if dtype == "str" else None) for row in tables[name]], dtype=dtype)
+            for column, dtype in columns.items()
+        }
+        write_table(folder / f"{name}.parquet", pd.DataFrame(values), f"audit {name}")

@@ -1,0 +1,16 @@
+"""What jobs' code and simulated files are known by."""
+
+from functools import cache
+
+from radlock.core.code import code_digest
+from radlock.plan.sources import File, Weights
+
+
+@cache
+def code_key(modules: tuple[str, ...], with_plan: bool) -> str:
+    # Before the estimates, the plan's code acts only through each job's order, which the key covers.
+    return code_digest(modules, skip=() if with_plan else ("radlock.plan",))
+
+
+def simulated_name(role: str, source: File | Weights) -> str:
+    return f"{role}/{source.file_name if isinstance(source, File) else role}"

@@ -1,0 +1,134 @@
+"""The concept audit's tables and figures."""
+
+from typing import Any
+
+import pandas as pd
+
+from radlock.concepts.audit_files import Audited
+from radlock.plan.audit import AUDIT_METRICS, Audit
+from radlock.plan.concept_checks import audits_of
+from radlock.report.audit_figures import OUTCOMES, AuditFigure, ExamplesFigure, SummaryFigure
+from radlock.report.table import Table
+from radlock.report.view import View, finding_name, number
+
+_SPREAD = ("participation_ratio", "mean_pairwise_cosine")
+
+
+def audit_tables(view: View, name: str, audited: Audited) -> list[Table]:
+    spec = audits_of(view.plan)[name]
+    makers = (_spread, _chosen, _relevance, _examples)
+    return [table for make in makers if (table := make(view, f"audit-{name}", spec, audited)) and table.rows]
+
+
+def audit_figures(view: View, name: str, audited: Audited) -> list[AuditFigure]:
+    """Each has `name`, `caption` and `save(folder, notice)`, as a forest plot does."""
+    spec, rows = audits_of(view.plan)[name], audited.estimates
+    figures: list[AuditFigure] = []
+    if len(rows):
+        rows = rows.assign(
+            model=[view.model(model, spec.dataset) for model in rows["model"]],
+            finding=rows["finding"].map(finding_name),
+        )
+        parts = [_spread_caption(view, spec) if spec.spread else "", _relevance_caption(view, spec)]
+        figures.append(SummaryFigure(f"audit-{name}", " ".join(filter(None, parts)), rows))
+    for index, (finding, examples) in enumerate(audited.examples.groupby("finding", sort=False), 1):
+        caption = f"{finding_name(str(finding))}. {_examples_caption(view, spec)}"
+        figures.append(ExamplesFigure(f"audit-{name}-examples-{index}", caption, examples, audited.folder))
+    return figures
+
+
+def _value(row: Any) -> str:
+    return "undefined" if pd.isna(row.estimate) else number(row.estimate)
+
+
+def _notes(rows: pd.DataFrame) -> str:
+    return "; ".join(dict.fromkeys(filter(None, rows["note"])))
+
+
+def _route(view: View, spec: Audit) -> str:
+    assert spec.relevance
+    return f"{view.model(spec.relevance.model, spec.dataset)}, {spec.relevance.prompt}, on {view.dataset(spec.dataset)}"
+
+
+def _spread_caption(view: View, spec: Audit) -> str:
+    return (
+        f"Spread of unit-length image representations on {view.dataset(spec.dataset)}. "
+        "The participation ratio is the effective number of dimensions."
+    )
+
+
+def _relevance_caption(view: View, spec: Audit) -> str:
+    if not spec.relevance:
+        return ""
+    return (
+        f"Relevance for {_route(view, spec)}: the mean share of an image's {spec.relevance.top} largest contributions "
+        "whose phrase matches the finding's pattern. Negated mentions match too."
+    )
+
+
+def _examples_caption(view: View, spec: Audit) -> str:
+    return (
+        f"Contributions to the logit of {_route(view, spec)}, for the image with the median logit in each outcome. "
+        "With the other concepts' total they sum to the logit."
+    )
+
+
+def _spread(view: View, stem: str, spec: Audit, audited: Audited) -> Table:
+    rows = [
+        {"Representation": view.model(str(model), spec.dataset), "Images": f"{own['n'].iloc[0]:,}"}
+        | {AUDIT_METRICS[row.metric]: _value(row) for row in own.itertuples()}
+        | {"Note": _notes(own)}
+        for model, own in audited.estimates[audited.estimates["metric"].isin(_SPREAD)].groupby("model", sort=False)
+    ]
+    return Table(f"{stem}-spread", _spread_caption(view, spec), rows)
+
+
+def _chosen(view: View, stem: str, spec: Audit, audited: Audited) -> Table | None:
+    if not spec.single:
+        return None
+    rows = [
+        {
+            "Finding": finding_name(row.finding),
+            "Concept": row.phrase,
+            "Candidates": f"{row.candidates:,}",
+            "Held-out images (positive)": f"{row.n:,} ({row.n_positive:,})",
+            "Held-out AUROC": number(row.held_out_auroc),
+        }
+        for row in audited.chosen.itertuples()
+    ]
+    caption = f"The concepts that {view.model(spec.single, spec.dataset)} chose on {view.dataset(spec.dataset)}."
+    notes = [
+        "The choice uses held-out labels, so this model is not zero-shot.",
+        "The held-out AUROC is the best of the candidates', and so optimistic; the analyses give the evaluated one.",
+    ]
+    return Table(f"{stem}-chosen", caption, rows, notes)
+
+
+def _relevance(view: View, stem: str, spec: Audit, audited: Audited) -> Table:
+    rows = [
+        {"Finding": finding_name(str(finding))}
+        | {
+            f"{AUDIT_METRICS[row.metric]} (images)": _value(row) + ("" if pd.isna(row.n) else f" ({row.n:,})")
+            for row in own.itertuples()
+        }
+        | {"Note": _notes(own)}
+        for finding, own in audited.estimates[~audited.estimates["metric"].isin(_SPREAD)].groupby("finding", sort=False)
+    ]
+    return Table(f"{stem}-relevance", _relevance_caption(view, spec), rows)
+
+
+def _examples(view: View, stem: str, spec: Audit, audited: Audited) -> Table | None:
+    if audited.examples.empty:
+        return None
+    rows = [
+        {
+            "Finding": finding_name(row.finding),
+            "Outcome": OUTCOMES[row.outcome],
+            "Image": row.id,
+            "Logit": f"{row.logit:+.8f}",
+            "Concept": row.phrase,
+            "Contribution": f"{row.contribution:+.8f}",
+        }
+        for row in audited.examples.itertuples()
+    ]
+    return Table(f"{stem}-examples", _examples_caption(view, spec), rows)

@@ -1,0 +1,51 @@
+rule fold_bank:
+    """Read or embed a bank of concepts, and fold it into one matrix."""
+    input:
+        upstream("bank"),
+    output:
+        pipeline.output("bank"),
+    log:
+        pipeline.log("bank"),
+    conda:
+        MODELS
+    threads: pipeline.cores
+    resources:
+        real_cores=pipeline.cores,
+        accelerator=pipeline.gpus,
+    shell:
+        JOB
+
+
+rule embed_queries:
+    """Embed a concept route's prompts with its language model."""
+    input:
+        upstream("queries"),
+    output:
+        pipeline.output("queries"),
+    log:
+        pipeline.log("queries"),
+    conda:
+        MODELS
+    threads: pipeline.cores
+    resources:
+        real_cores=pipeline.cores,
+        accelerator=pipeline.gpus,
+    shell:
+        JOB
+
+
+rule audit_concepts:
+    """Measure the representations, and which concepts drive the route's scores."""
+    input:
+        upstream("audit"),
+    output:
+        pipeline.output("audit"),
+    log:
+        pipeline.log("audit"),
+    conda:
+        STATS
+    threads: pipeline.cores
+    resources:
+        real_cores=pipeline.cores,
+    shell:
+        JOB
