@@ -1,1 +1,1 @@
-"""Scoring through a bank of concepts, and the audit of it. Only `embedder`, `features` and `stand_ins` import torch."""
+"""Scoring through a bank of concepts, and the audit of it. Only embedder, features and stand_ins import torch."""

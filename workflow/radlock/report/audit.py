@@ -38,7 +38,10 @@ def audit_figures(view: View, name: str, audited: Audited) -> list[AuditFigure]:
 
 
 def _value(row: Any) -> str:
-    return "undefined" if pd.isna(row.estimate) else number(row.estimate)
+    if pd.isna(row.estimate):
+        return "undefined"
+    # A route's cosines crowd so near 1 that three decimals would show 1.000.
+    return f"{row.estimate:#.4g}" if row.metric in _SPREAD else number(row.estimate)
 
 
 def _notes(rows: pd.DataFrame) -> str:
@@ -60,10 +63,12 @@ def _spread_caption(view: View, spec: Audit) -> str:
 def _relevance_caption(view: View, spec: Audit) -> str:
     if not spec.relevance:
         return ""
+    threshold = spec.relevance.threshold
+    in_sample = threshold.rule != "fixed" and threshold.chosen_on == "evaluated"
     return (
         f"Relevance for {_route(view, spec)}: the mean share of an image's {spec.relevance.top} largest contributions "
         "whose phrase matches the finding's pattern. Negated mentions match too."
-    )
+    ) + " Thresholds were chosen on the evaluated images." * in_sample
 
 
 def _examples_caption(view: View, spec: Audit) -> str:

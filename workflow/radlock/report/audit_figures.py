@@ -135,8 +135,8 @@ class ExamplesFigure(AuditFigure):
         right.locator_params(axis="x", nbins=3)
         # The rest is a number, not a bar: in a large bank it dwarfs every single concept.
         right.set_title(
-            f"Logit {rest['logit']:+.5f} = these {shown['contribution'].sum():+.5f}\n"
-            f"and {rest['phrase']} {rest['contribution']:+.5f}",
+            f"Logit {rest['logit']:+#.4g} = these {shown['contribution'].sum():+#.4g}\n"
+            f"and {rest['phrase']} {rest['contribution']:+#.4g}",
             loc="right",
         )
         _name_rows(right, [_cut(phrase, _PHRASE_CHARACTERS) for phrase in shown["phrase"]])
