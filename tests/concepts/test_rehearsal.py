@@ -3,8 +3,7 @@ from tests.concepts.world import plan
 from tests.support.project import pick
 
 
-def test_the_released_bank_is_rehearsed_with_an_encoder_of_another_width(project, monkeypatch):
-    monkeypatch.setattr("radlock.generate.datasets.REHEARSAL_PATIENTS", 80)
+def test_the_released_bank_is_rehearsed_with_an_encoder_of_another_width(project):
     route = {"kind": "concepts", "encoder": "clip", "bank": "clear"}
     patterns = {"Mass": r"\b(lump|growth)s?\b", "Effusion": r"fluid\s+level|hydrothora"}
     models = {
