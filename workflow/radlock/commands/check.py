@@ -27,7 +27,9 @@ def check(name: str, mirror: list[Path], cache: Path | None) -> Iterator[str]:
     yield from needs(plan, store)
     cohorts = {}
     for dataset, spec in plan.datasets.items():
-        if records := records_at_hand(spec, store):
+        if spec.from_headers:
+            yield f"\nDataset {dataset} takes {' and '.join(spec.from_headers)} from its images; build the target `cohorts` to see them."
+        elif records := records_at_hand(spec, store):
             cohorts[dataset] = records
             yield from _cohort(plan, dataset, records)
         else:
@@ -57,7 +59,7 @@ def _cohort(plan: Plan, dataset: str, records: Records) -> Iterator[str]:
         removed = f"{step['items_removed']:,} items removed, leaving " if step is not records.flow[0] else ""
         yield f"  {step['step']}: {removed}{step['items']:,} items of {step['units']:,} patients"
     counts = cohort_counts(plan, {dataset: records})
-    for row in counts[counts["finding"] == ""].itertuples():
+    for row in counts[(counts["finding"] == "") & (counts["subset"] == "all")].itertuples():
         yield f"    {row.group:<24}{row.n:>10,} items{row.n_units:>10,} patients"
 
 

@@ -3,19 +3,15 @@
 from collections.abc import Iterator
 
 from radlock.fetch.store import Store
-from radlock.plan.kinds import map_sources
+from radlock.pipeline.supplied import absent_parts
+from radlock.plan.kinds import sources_in
+from radlock.plan.partial import not_done
 from radlock.plan.schema import Plan
 from radlock.plan.sources import File, Images, Source, Weights
 
 
 def needs(plan: Plan, store: Store) -> Iterator[str]:
-    sources: list[Source] = []
-
-    def collect(source: Source) -> Source:
-        sources.extend([] if source in sources else [source])
-        return source
-
-    map_sources(plan, collect)
+    sources = sources_in(plan)
     download, unknown, missing = 0, 0, 0
     yield "\nFiles" + ("" if sources else ": none; the run makes its own.")
     for source in sources:
@@ -37,8 +33,9 @@ def needs(plan: Plan, store: Store) -> Iterator[str]:
         + (f", and {unknown} of unstated size" if unknown else "")
         + f". To supply by hand: {missing}."
     )
+    yield from not_done(plan, absent_parts(plan, store))
     unpacked = f", up to {_size(packed)} more for unpacked images" if packed else ""
-    yield f"Disk: that much in the cache{unpacked}, and about 3 kB per image and model."
+    yield f"Disk: that much in the cache{unpacked}, and about 3 kB per image and checkpoint."
 
 
 def _state(source: Source, store: Store) -> tuple[str, str]:

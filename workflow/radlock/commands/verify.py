@@ -25,8 +25,7 @@ from radlock.registration.records import code_of, read_chain, require_unchanged
 from radlock.registration.status import Evidence
 from radlock.report.page import write_report
 from radlock.report.report_stage import PROVENANCE_FORMAT, registration_of
-from radlock.report.tables_stage import write_tables
-from radlock.report.view import View
+from radlock.report.tables_stage import job_view, write_tables
 
 _WORDING = ("radlock.plan", "radlock.registration", "radlock.estimate", "radlock.report")
 _PICTURE = re.compile(r"base64,[\w+/=]*")
@@ -70,6 +69,7 @@ def verify(name: str, cache: Path | None = None) -> Findings:
                 "plan": chain[-1].plan,
                 "chain": [record.model_dump() for record in chain],
                 "rehearsal": False,
+                "exploratory": False,
             }
         present = code_of(chain[-1].parsed)
         same_wording = all(present[part] == provenance["code"].get(part) for part in _WORDING)
@@ -138,7 +138,7 @@ def _check_sources(provenance: Any, study: Study, config: Config, findings: Find
 def _recompute(estimate: Job, report: Job, same_wording: bool) -> Iterator[str]:
     estimation = Estimation.load(estimate)
     results, _ = estimation.results(Evidence(**read_json(estimate.folder / EVIDENCE)))
-    view, published = View(estimation.maker.plan, results), estimate.config.results
+    view, published = job_view(report, results), estimate.config.results
     with tempfile.TemporaryDirectory() as scratch:
         written = write_tables(view, Path(scratch))
         written += write_report(view, registration_of(report), Path(scratch)) if same_wording else []

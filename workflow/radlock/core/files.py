@@ -9,8 +9,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from radlock.core.errors import RadlockError
 
 TEMPORARY_PREFIX = ".partial-"
@@ -73,6 +71,8 @@ def append_lines(path: Path, values: list[Any]) -> None:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Hold the lock of `path` against other processes. The system releases it if this one dies."""
+    from filelock import FileLock  # Snakemake's own environment, which parses the workflow, may not have it.
+
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):
         yield

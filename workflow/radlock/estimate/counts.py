@@ -10,10 +10,13 @@ from radlock.estimate.rows import RowMaker
 from radlock.estimate.table import as_frame
 from radlock.plan.schema import Plan
 from radlock.stats.metrics import Mask
-from radlock.tabular.conditions import group_masks
+from radlock.tabular.conditions import group_masks, meets
 
-COHORT = dict.fromkeys(["dataset", "group", "finding"], "str") | dict.fromkeys(
-    ["n", "n_units", "n_positive", "n_positive_units"], "Int64"
+_SIZES = ("n", "n_units", "n_positive", "n_positive_units")
+COHORT = (
+    dict.fromkeys(["dataset", "subset", "group", "finding"], "str")
+    | dict.fromkeys(_SIZES, "Int64")
+    | {"share": "float64"}
 )
 NO_OUTPUT = dict.fromkeys(["analysis", "dataset", "model", "group", "finding", "label"], "str") | {
     "n": "Int64",
@@ -37,20 +40,27 @@ def cohort_counts(plan: Plan, cohorts: dict[str, Records]) -> pd.DataFrame:
     """A row with no finding counts the group itself; a finding's row counts the items labelled for it."""
     rows: list[dict[str, Any]] = []
     for dataset, records in cohorts.items():
-        groupings = [
-            name for analysis in plan.analyses.values() if dataset in analysis.datasets for name in analysis.groups
-        ]
-        groups = _groups(plan, records, dataset, list(dict.fromkeys(groupings)))
-        if held_out := plan.datasets[dataset].held_out:
-            groups["held out"] = records.in_split(held_out)
+        by_subset: dict[str, list[str]] = {"all": []}
+        for analysis in (analysis for analysis in plan.analyses.values() if dataset in analysis.datasets):
+            for subset in ("all", *analysis.subsets):
+                by_subset.setdefault(subset, []).extend([*analysis.groups, *(analysis.describe or [])])
         units = pd.factorize(records.items["unit"])[0]
         labels = {finding: column.to_numpy(np.int8, na_value=-1) for finding, column in records.labels.items()}
-        for group, mask in groups.items():
-            rows.append({"dataset": dataset, "group": group, "n": mask.sum(), "n_units": _distinct(units[mask])})
-            for finding, values in labels.items():
-                labelled, positive = mask & (values >= 0), mask & (values == 1)
-                sizes = labelled.sum(), _distinct(units[labelled]), positive.sum(), _distinct(units[positive])
-                rows.append(dict(zip(COHORT, (dataset, group, finding, *sizes), strict=True)))
+        for subset, groupings in by_subset.items():
+            groups = _groups(plan, records, dataset, list(dict.fromkeys(groupings)))
+            for attribute, condition in plan.subsets.get(subset, {}).items():
+                chosen = meets(records.items[attribute], condition)
+                groups = {label: mask & chosen for label, mask in groups.items() if (mask & chosen).any()}
+            if subset == "all" and (held_out := plan.datasets[dataset].held_out):
+                groups["held out"] = records.in_split(held_out)
+            for group, mask in groups.items():
+                place = {"dataset": dataset, "subset": subset, "group": group}
+                share = None if group in {"all", "held out"} else mask.sum() / groups["all"].sum()
+                rows.append(place | {"n": mask.sum(), "n_units": _distinct(units[mask]), "share": share})
+                for finding, values in labels.items() if subset == "all" else ():
+                    labelled, positive = mask & (values >= 0), mask & (values == 1)
+                    sizes = labelled.sum(), _distinct(units[labelled]), positive.sum(), _distinct(units[positive])
+                    rows.append(place | {"finding": finding} | dict(zip(_SIZES, sizes, strict=True)))
     return as_frame(rows, COHORT)
 
 

@@ -44,7 +44,7 @@ def _at_hand(plan: Plan, name: str, current: Plan, inputs: Inputs) -> bool:
         needed += [(model, dataset, plan.prompts_of(model, analysis)[0]) for dataset in analysis.datasets]
     return all(
         prompt in inputs.scores.get((model, dataset), {})
-        and plan.models[model].identity() == current.models[model].identity()
+        and plan.identity_of(model, dataset) == current.identity_of(model, dataset)
         and plan.datasets[dataset].identity() == current.datasets[dataset].identity()
         and (not prompt or (plan.prompts[prompt], plan.wording) == (current.prompts[prompt], current.wording))
         for model, dataset, prompt in needed

@@ -16,7 +16,12 @@ from radlock.plan.schema import Plan
 from radlock.registration.status import History, Status
 
 
-def evaluate(maker: RowMaker, history: History | None = None, earlier: Iterable[dict[str, Any]] = ()) -> Results:
+def evaluate(
+    maker: RowMaker,
+    history: History | None = None,
+    earlier: Iterable[dict[str, Any]] = (),
+    audited: Iterable[dict[str, Any]] = (),
+) -> Results:
     """Without a `history` everything is exploratory. `earlier` are the verdicts of hypotheses since changed."""
     plan, estimates = maker.plan, []
     promised = list(comparisons(plan))
@@ -28,7 +33,7 @@ def evaluate(maker: RowMaker, history: History | None = None, earlier: Iterable[
             for row, adjusted in zip(rows, adjust_rows(plan, rows), strict=True):
                 status = history.of_estimate(row.comparison, row.finding) if history else None
                 estimates.append(with_status(describe(plan, row, adjusted), status))
-    table = as_frame(estimates, ESTIMATES)
+    table = as_frame([*estimates, *audited], ESTIMATES)
     table["flag"] = flags(plan, table)
     verdicts = [
         with_status(describe_verdict(plan, verdict), history.of_hypothesis(verdict.name) if history else None)

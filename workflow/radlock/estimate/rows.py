@@ -64,7 +64,9 @@ class RowMaker:
                 self.sample(comparison.analysis, name) for _, name in signed(comparison.dataset, comparison.vs_dataset)
             ]
             reference = samples[0].reference(grouping) if comparison.gap and samples[0].groups[grouping] else ""
-            shared = [label for label in samples[0].groups[grouping] if label in samples[-1].groups[grouping]]
+            subsets = [name for _, name in signed(comparison.subset, comparison.vs_subset)]
+            filled = [sample.groups_in(subset, grouping) for sample in samples for subset in subsets]
+            shared = [label for label in filled[0] if all(label in labels for labels in filled)]
             pairs = [(label, reference) for label in shared if label != reference and reference in ("", *shared)]
         for group, vs_group in pairs:
             yield from self.rows(comparison, group, vs_group)
@@ -152,7 +154,7 @@ def _why_ineligible(comparison: Comparison, terms: list[Term], row: Row) -> str 
         terms = [
             term._replace(selection=(term.selection[0], label))
             for term in terms
-            for label in term.sample.groups[comparison.grouping]
+            for label in term.sample.groups_in(term.selection[0], comparison.grouping)
         ]
     for term in terms:
         if reason := unmet_rule(term.sample, term.selection, row.finding, comparison.metric):

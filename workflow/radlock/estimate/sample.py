@@ -66,6 +66,17 @@ class Sample:
         self._stream = int(independent)
         available = list(self.records.labels.columns)
         self.findings = [finding for finding in self.analysis.findings or available if finding in available]
+        known = [
+            finding
+            for name in self.analysis.datasets
+            if name in inputs.cohorts
+            for finding in inputs.cohorts[name].labels
+        ]
+        for finding in self.analysis.findings or () if inputs.cohorts.keys() >= set(self.analysis.datasets) else ():
+            if finding not in known:
+                raise RadlockError(
+                    f"Analysis {analysis}: the data have no finding '{finding}'. {suggest(finding, known)}"
+                )
         self._measured: dict[tuple[str, str], dict[str, Measured]] = {}
         self._sizes: dict[Any, Size] = {}
 
@@ -103,6 +114,9 @@ class Sample:
         items = self.evaluated.items
         found = {name: group_masks(items, self.plan.groups, name) for name in self.analysis.groups}
         return {name: {label: mask for label, mask in masks.items() if mask.any()} for name, masks in found.items()}
+
+    def groups_in(self, subset: str, grouping: str) -> list[str]:
+        return [label for label in self.groups[grouping] if self.masks[subset, label].any()]
 
     def reference(self, grouping: str) -> str:
         masks, declared = self.groups[grouping], self.plan.groups[grouping].reference_label(grouping)

@@ -1,11 +1,14 @@
 """The estimate job."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from radlock.concepts.audit_files import Audited
 from radlock.core.errors import RadlockError
 from radlock.core.files import read_json, write_json
 from radlock.core.job import Job
 from radlock.datasets.records import Records
+from radlock.estimate.audits import audit_rows
 from radlock.estimate.earlier import earlier_verdicts
 from radlock.estimate.evaluate import evaluate
 from radlock.estimate.noting import Revelations, data_marks, note_evaluation
@@ -14,6 +17,7 @@ from radlock.estimate.rows import RowMaker
 from radlock.estimate.sample import Inputs
 from radlock.fetch.fetched import fetched
 from radlock.plan.models import Predictions
+from radlock.plan.partial import without
 from radlock.plan.study import Study, parse_plan
 from radlock.registration import ledger
 from radlock.registration.pins import pin_times
@@ -44,7 +48,8 @@ class Estimation:
 
     @classmethod
     def load(cls, job: Job) -> "Estimation":
-        plan, chain = parse_plan(job.order["plan"]), [Record.model_validate(record) for record in job.order["chain"]]
+        plan = without(parse_plan(job.order["plan"]), job.order["absent"])
+        chain = [Record.model_validate(record) for record in job.order["chain"]]
         pairs = [(model, dataset) for model, dataset in job.order["scored"]]
         cohorts = {name: Records.load(job.input(f"cohort/{name}")) for name in sorted({name for _, name in pairs})}
         scores = {pair: read_scores(job.input("scores/{}/{}".format(*pair)) / SCORES) for pair in pairs}
@@ -53,8 +58,9 @@ class Estimation:
             tables = fetched(job, f"tables/{dataset}")
             files = list(tables[plan.datasets[dataset].label_role].marks)
             for model in (model for model, scored in pairs if scored == dataset):
-                spec, sources = plan.models[model], fetched(job, f"model/{model}")
-                used = [sources[spec.role(dataset)]] if isinstance(spec, Predictions) else list(sources.values())
+                spec = plan.models[model]
+                used = [source for name in plan.built_on(model) for source in fetched(job, f"model/{name}").values()]
+                used = [fetched(job, f"model/{model}")[spec.role(dataset)]] if isinstance(spec, Predictions) else used
                 known_as = {mark for source in used for mark in source.marks}
                 if isinstance(spec, Predictions):
                     known_as.update(read_json(job.input(f"scores/{model}/{dataset}") / "marks.json"))
@@ -84,10 +90,15 @@ class Estimation:
         return Evidence(entries, times)
 
     def results(self, evidence: Evidence) -> tuple[Results, list[Revealed]]:
-        """Also returns what the verdicts of earlier versions reveal."""
+        """Also returns what the verdicts of earlier versions, and the audits, reveal."""
         history = History(self.chain, self.marks, evidence, Revelations(self.maker)) if self.chain else None
         earlier, revealed = earlier_verdicts(history, self.maker.inputs) if history else ([], [])
-        results = evaluate(self.maker, history, earlier)
+        audited: list[dict[str, Any]] = []
+        for name in self.maker.plan.audits:
+            files = Audited.load(self.job.input(f"audit/{name}"))
+            rows, looked_at = audit_rows(self.maker.plan, name, files, self.marks, history)
+            audited, revealed = audited + rows, revealed + looked_at
+        results = evaluate(self.maker, history, earlier, audited)
         if self.job.order["rehearsal"]:
             results.estimates["data"] = results.verdicts["data"] = "simulated (rehearsal)"
         return results, revealed

@@ -35,12 +35,35 @@ VERDICTS = {
 SEPARATOR = "; "
 
 
+USES_LABELS = "uses held-out labels, so not zero-shot"
+
+
+def uses_labels(plan: Plan, model: str) -> bool:
+    return getattr(plan.models[model], "uses_labels", False)
+
+
+def origins(plan: Plan, sides: set[tuple[str, str]]) -> dict[str, str]:
+    """What a row must say of its models and datasets. It is exploratory until a history says otherwise."""
+    overlaps = {training_overlap(plan, *side) for side in sides}
+    kinds = [
+        kind
+        for model, dataset in sides
+        for kind in (plan.datasets[dataset], *map(plan.models.__getitem__, plan.built_on(model)))
+    ]
+    return {
+        "training_overlap": next(answer for answer in ("yes", "unknown", "none declared") if answer in overlaps),
+        "data": "simulated" if any(kind.generated for kind in kinds) else "real",
+        "status": "exploratory",
+    }
+
+
 def describe(plan: Plan, row: Row, adjusted: Adjusted) -> dict[str, Any]:
     comparison = row.comparison
     fields: dict[str, Any] = vars(comparison) | row.size._asdict()
-    sides = {(side.model, side.dataset) for side in comparison.sides(plan)}
-    overlaps = {training_overlap(plan, *side) for side in sides}
-    simulated = any(plan.models[model].generated or plan.datasets[dataset].generated for model, dataset in sides)
+    fields |= origins(plan, {(side.model, side.dataset) for side in comparison.sides(plan)})
+    notes = row.notes + [USES_LABELS] * any(
+        uses_labels(plan, name) for name in (comparison.model, comparison.vs_model) if name
+    )
     fields |= {
         "finding": row.finding,
         "group": row.group,
@@ -48,11 +71,8 @@ def describe(plan: Plan, row: Row, adjusted: Adjusted) -> dict[str, Any]:
         "estimate": row.values[0],
         "findings": SEPARATOR.join(row.findings),
         "left_out": SEPARATOR.join(f"{finding}: {reason}" for finding, reason in row.left_out.items()),
-        "note": SEPARATOR.join(row.notes),
+        "note": SEPARATOR.join(notes),
         "threshold": row.threshold,
-        "training_overlap": next(answer for answer in ("yes", "unknown", "none declared") if answer in overlaps),
-        "data": "simulated" if simulated else "real",
-        "status": "exploratory",
     }
     if row.has_interval:
         fields["low"], fields["high"] = inference.interval(row.draws, adjusted.tail)

@@ -2,8 +2,11 @@
 
 from radlock.core.config import Config
 from radlock.core.errors import RadlockError
+from radlock.fetch.store import Store
 from radlock.pipeline.graph import Graph
 from radlock.pipeline.node import Node
+from radlock.pipeline.supplied import absent_parts
+from radlock.plan.partial import not_done, without
 from radlock.plan.study import Study
 from radlock.registration.records import code_of, read_chain, require_unchanged
 from radlock.registration.registry import addresses
@@ -19,7 +22,14 @@ class Run:
         self.chain = read_chain(self.study) if self.registered else []
         if self.chain:
             require_unchanged(self.study, self.plan, self.chain)
-        self.graph = Graph(self.plan, config)
+        self.absent = {} if config.rehearse else absent_parts(self.plan, Store(self.study, config))
+        if not (possible := without(self.plan, self.absent)).analyses:
+            raise RadlockError(
+                "\n".join(
+                    [*not_done(self.plan, self.absent), f"Nothing is left to do. See: radlock check {self.study.name}"]
+                )
+            )
+        self.graph = Graph(possible, config)
         if self.chain or not self.registered:
             self._add_outputs()
 
@@ -37,18 +47,21 @@ class Run:
 
     def _add_outputs(self) -> None:
         graph, name = self.graph, self.study.name
-        common = {"plan": self.plan.canonical(), "rehearsal": self.config.rehearse}
+        common = {"plan": self.plan.canonical(), "rehearsal": self.config.rehearse, "absent": self.absent}
         needs = {f"cohort/{dataset}": [node] for dataset, node in graph.cohorts.items()}
         needs |= {f"scores/{model}/{dataset}": [node] for (model, dataset), node in graph.scores.items()}
+        audits = {f"audit/{name}": [node] for name, node in graph.audits.items()}
         reads = {f"tables/{dataset}": [node] for dataset, node in graph.tables.items()}
         reads |= {f"model/{model}": [node] for model, node in graph.models.items()}
         chain = [record.model_dump() for record in self.chain]
         order = common | {"scored": [list(pair) for pair in graph.scores], "chain": chain}
-        estimate = graph.add("estimate", name, "estimate.stage", order, with_plan=True, needs=needs, reads=reads)
+        estimate = graph.add(
+            "estimate", name, "estimate.stage", order, with_plan=True, needs=needs | audits, reads=reads
+        )
         common["exploratory"] = not self.registered
         tables = graph.add(
-            "tables", name, "report.tables_stage", common, with_plan=True, needs={"estimate": [estimate]}
+            "tables", name, "report.tables_stage", common, with_plan=True, needs={"estimate": [estimate]}, reads=audits
         )
         order = common | {"chain": chain, "registry": addresses(self.study, self.chain), "library": code_of(self.plan)}
-        links = {"needs": {"estimate": [estimate], "tables": [tables]}, "reads": {"all": list(graph.nodes)}}
+        links = {"needs": {"estimate": [estimate], "tables": [tables]}, "reads": {"all": list(graph.nodes)} | audits}
         graph.add("report", name, "report.report_stage", order, None, True, **links)

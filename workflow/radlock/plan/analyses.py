@@ -99,6 +99,10 @@ class Analysis(Spec):
     """Each later one is compared with the first. `all` is every item."""
     groups: Names = Field([])
     """Groupings. Each group is compared with its reference."""
+    describe: Annotated[list[str] | None, BeforeValidator(as_list)] = None
+    """Further groupings, which are only counted in the cohort table."""
+    contrasts: list[Literal["models", "prompts", "subsets", "groups"]] | None = None
+    """What is compared. By default all four."""
     metrics: Names = Field(["auroc"], min_length=1)
     """With a threshold and groups, `fnr` is always among them."""
     findings: Annotated[list[str] | None, BeforeValidator(as_list)] = Field(None, min_length=1)

@@ -6,10 +6,12 @@ from itertools import product
 from typing import NamedTuple
 
 from radlock.plan.analyses import Hypothesis
+from radlock.plan.claims import Claim
 from radlock.plan.schema import Plan
 from radlock.plan.selection import has_label
 
 Pairs = list[tuple[str, str]]
+_AXES = ("subsets", "models", "prompts", "groups")
 
 
 class Side(NamedTuple):
@@ -63,6 +65,7 @@ def comparisons(plan: Plan) -> Iterator[Comparison]:
         datasets = _alone(analysis.datasets) + (
             [(analysis.dataset, analysis.vs_dataset)] if analysis.vs_dataset else []
         )
+        allowed = set(_AXES if analysis.contrasts is None else analysis.contrasts)
         groupings = [("", False), *product(analysis.groups, (False, True))]
         axes = product(
             analysis.all_metrics, datasets, _against_first(analysis.subsets), _against_first(analysis.models)
@@ -72,7 +75,8 @@ def comparisons(plan: Plan) -> Iterator[Comparison]:
             prompts = _against_first(analysis.prompts) if all(prompted) else _alone(analysis.prompts)
             for (prompt, vs_prompt), (grouping, gap) in product(prompts if any(prompted) else [("", "")], groupings):
                 subtracted = (vs_dataset, vs_subset, vs_model, vs_prompt)
-                if sum(map(bool, (*subtracted, gap))) <= 2:
+                compared = [axis for axis, each in zip(_AXES, (*subtracted[1:], gap), strict=True) if each]
+                if len(compared) + bool(vs_dataset) <= 2 and allowed.issuperset(compared):
                     yield Comparison(name, metric, dataset, subset, model, prompt, *subtracted, grouping, gap)
 
 
@@ -84,7 +88,7 @@ def _against_first(names: list[str]) -> Pairs:
     return _alone(names) + [(name, names[0]) for name in names[1:]]
 
 
-def comparison_of(plan: Plan, hypothesis: Hypothesis) -> Comparison:
+def comparison_of(plan: Plan, hypothesis: Hypothesis | Claim) -> Comparison:
     analysis, contrast = plan.analyses[hypothesis.analysis], hypothesis.contrast
     model = contrast.model or analysis.models[0]
     prompted = any(plan.models[name].takes_prompts for name in (model, contrast.vs_model) if name)

@@ -15,6 +15,8 @@ class Kind(Spec):
     kind: str
     label: str | None = None
     """The name shown in tables and figures."""
+    optional: bool | None = None
+    """If true, and a file that must be supplied by hand is absent, its analyses are listed as not done."""
 
     implementation: ClassVar[str]
     """The module that reads, loads and simulates this kind."""
@@ -36,12 +38,14 @@ class Kind(Spec):
 
     def settings(self) -> dict[str, Any]:
         """The spec for a job's order: rewording a label reruns nothing."""
-        return self.plain(exclude=set(self.descriptive))
+        return self.plain(exclude={"optional", *self.descriptive})
 
     def identity(self) -> dict[str, Any]:
         """All that can change a number, with each source reduced to its hash."""
         return {
-            name: _identity(getattr(self, name)) for name in type(self).model_fields if name not in self.descriptive
+            name: _identity(getattr(self, name))
+            for name in type(self).model_fields
+            if name not in {"optional", *self.descriptive}
         }
 
 
@@ -75,6 +79,17 @@ def choose_kind(value: Any, built_in: dict[str, type[K]], group: str) -> K:
             ("kind",), f"unknown kind '{value['kind']}'. {suggest(value['kind'], [*built_in, *plugins.names])}"
         )
     return plugins[value["kind"]].load().model_validate(value)
+
+
+def sources_in(value: Any) -> list[Source]:
+    found: list[Source] = []
+
+    def collect(source: Source) -> Source:
+        found.extend([] if source in found else [source])
+        return source
+
+    map_sources(value, collect)
+    return found
 
 
 def map_sources(value: S, change: Callable[[Any], Source]) -> S:

@@ -33,8 +33,8 @@ def _collections(names: list[str]) -> set[str]:
 
 def training_overlap(plan: Plan, model: str, dataset: str) -> str:
     """`yes`, `none declared`, or `unknown` if the model's training data are not declared."""
-    trained_on = plan.models[model].trained_on
-    if trained_on is None:
-        return "unknown"
+    declared = [plan.models[name].trained_on for name in plan.built_on(model)]
     evaluated = _collections([dataset, *plan.datasets[dataset].origin])
-    return "yes" if evaluated & _collections(trained_on) else "none declared"
+    if evaluated & _collections([name for names in declared for name in names or []]):
+        return "yes"
+    return "unknown" if None in declared else "none declared"

@@ -54,6 +54,10 @@ def analysis_words(analysis: Analysis) -> str:
         parts += [f"{word} {', '.join(names)}"] if names else []
     if analysis.subsets != ["all"]:
         parts.append(f"subsets {', '.join(analysis.subsets)}")
+    if analysis.contrasts is not None:
+        parts.append(
+            f"contrasts only between {', '.join(analysis.contrasts)}" if analysis.contrasts else "no contrasts"
+        )
     if analysis.threshold:
         parts.append(f"thresholds {threshold_words(analysis.threshold)}")
     rule = analysis.eligibility

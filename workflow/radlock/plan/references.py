@@ -7,7 +7,10 @@ from typing import Any
 from radlock.core.errors import suggest
 from radlock.core.spec import Invalid, Location
 from radlock.plan.analyses import Analysis, Hypothesis
+from radlock.plan.audit import AUDIT_METRICS
+from radlock.plan.claims import Claim
 from radlock.plan.comparisons import comparison_of, comparisons
+from radlock.plan.concept_checks import check_concepts
 from radlock.plan.families import family_key
 from radlock.plan.metrics import METRICS
 from radlock.plan.models import Predictions
@@ -33,6 +36,10 @@ def check_references(plan: Plan) -> None:
     _check_groupings(plan)
     for name, analysis in plan.analyses.items():
         _check_analysis(plan, analysis, ("analyses", name))
+    check_concepts(plan)
+    for name in plan.audits.keys() & plan.analyses.keys():
+        raise Invalid(("audits", name), f"an analysis is named '{name}' too.")
+    _check_claims(plan)
     _check_family_sizes(plan)
     for name, hypothesis in plan.hypotheses.items():
         _check_hypothesis(plan, hypothesis, ("hypotheses", name))
@@ -89,19 +96,20 @@ def _check_analysis(plan: Plan, analysis: Analysis, here: Location) -> None:
         "models": plan.models,
         "prompts": plan.prompts,
         "groups": plan.groups,
+        "describe": plan.groups,
         "subsets": ["all", *plan.subsets],
         "findings": _findings(plan, analysis.datasets),
     }
     for key, valid in sections.items():
         for index, name in enumerate(getattr(analysis, key) or []):
-            _known((*here, key, index), name, valid, key[:-1])
+            _known((*here, key, index), name, valid, "group" if key == "describe" else key[:-1])
     for name in analysis.datasets:
         _check_dataset_serves(plan, analysis, name, here)
 
 
 def _check_dataset_serves(plan: Plan, analysis: Analysis, name: str, here: Location) -> None:
     dataset, what = plan.datasets[name], f"attribute of dataset '{name}':"
-    for grouping in analysis.groups:
+    for grouping in [*analysis.groups, *(analysis.describe or [])]:
         for part in plan.groups[grouping].cross or [grouping]:
             _known(("groups", part), plan.groups[part].attribute or part, dataset.attribute_names(), what)
     for subset in analysis.subsets:
@@ -137,9 +145,21 @@ def _check_family_sizes(plan: Plan) -> None:
             raise Invalid(("analyses", key[0], "adjust"), shortfall)
 
 
-def _check_hypothesis(plan: Plan, hypothesis: Hypothesis, here: Location) -> None:
+def _check_claims(plan: Plan) -> None:
+    promised = set(comparisons(plan)) if plan.claims else set()
+    for name, claim in plan.claims.items():
+        here = ("claims", name)
+        if audit := plan.audits.get(claim.analysis):
+            _known((*here, "metric"), claim.metric or "", AUDIT_METRICS, "metric of an audit:")
+            _known((*here, "contrast"), claim.contrast.model or "", audit.dependencies(), "model in this audit:")
+            continue
+        _check_contrast(plan, claim, here)
+        if comparison_of(plan, claim) not in promised:
+            raise Invalid(here, f"analysis '{claim.analysis}' makes no such contrast: it subtracts its first of each.")
+
+
+def _check_contrast(plan: Plan, hypothesis: Hypothesis | Claim, here: Location) -> None:
     _known((*here, "analysis"), hypothesis.analysis, plan.analyses, "analysis")
-    _known((*here, "family"), hypothesis.family, plan.families, "family")
     analysis, contrast = plan.analyses[hypothesis.analysis], hypothesis.contrast
     _known((*here, "metric"), hypothesis.metric, analysis.all_metrics, "metric in this analysis:")
     findings = analysis.findings or _findings(plan, analysis.datasets)
@@ -162,6 +182,12 @@ def _check_hypothesis(plan: Plan, hypothesis: Hypothesis, here: Location) -> Non
     for axis in ("model", "prompt", "subset", "dataset", "group"):
         if getattr(contrast, f"vs_{axis}") == getattr(contrast if axis == "group" else comparison, axis):
             raise Invalid((*here, "contrast", f"vs_{axis}"), f"a {axis} cannot be compared with itself.")
+
+
+def _check_hypothesis(plan: Plan, hypothesis: Hypothesis, here: Location) -> None:
+    _check_contrast(plan, hypothesis, here)
+    _known((*here, "family"), hypothesis.family, plan.families, "family")
+    comparison = comparison_of(plan, hypothesis)
     better = METRICS[comparison.metric].better
     if hypothesis.test == "non_inferiority" and better and (better == 1) != (hypothesis.direction == "higher"):
         side = "higher" if better == 1 else "lower"

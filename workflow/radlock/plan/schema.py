@@ -8,9 +8,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 from radlock.core.hashing import digest
 from radlock.core.spec import Spec
 from radlock.plan.analyses import Analysis, Bootstrap, Hypothesis, Method, Names
+from radlock.plan.audit import Audit
+from radlock.plan.claims import Claim
+from radlock.plan.concepts import OverBank
 from radlock.plan.datasets import Dataset, parse_dataset
 from radlock.plan.model_kinds import parse_model
-from radlock.plan.models import Model
+from radlock.plan.models import DualEncoder, Model
 from radlock.plan.prompts import Prompt
 from radlock.plan.selection import Condition, Grouping
 
@@ -61,6 +64,10 @@ class Plan(Spec):
     """By name."""
     families: dict[Name, Method] = Field({})
     """By name, how each family of hypotheses is adjusted."""
+    audits: dict[Name, Audit] = Field({})
+    """Looks inside a concept route, by name."""
+    claims: dict[Name, Claim] = Field({})
+    """Published values to set beside ours, by name."""
 
     @field_validator("format")
     @classmethod
@@ -84,6 +91,17 @@ class Plan(Spec):
     def prompts_of(self, model: str, analysis: Analysis) -> list[str]:
         """The analysis's prompts, or the empty name for a model that takes none."""
         return analysis.prompts if self.models[model].takes_prompts else [""]
+
+    def built_on(self, model: str) -> list[str]:
+        """The model, and those of the plan whose work it uses."""
+        spec = self.models[model]
+        return [model, *(spec.dependencies() if isinstance(spec, OverBank) else [])]
+
+    def identity_of(self, model: str, dataset: str) -> list[dict[str, Any]]:
+        """All that can change the model's scores on one dataset, with no name in it."""
+        specs = (self.models[name] for name in self.built_on(model))
+        specs = (spec.for_dataset(dataset) if isinstance(spec, DualEncoder) else spec for spec in specs)
+        return [spec.identity() | {"encoder": None} for spec in specs]
 
     def family_of(self, name: str) -> list[str]:
         family = self.hypotheses[name].family

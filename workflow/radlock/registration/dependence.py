@@ -1,6 +1,6 @@
 """Digests of everything that an estimate or a verdict depends on. Names and labels do not enter them."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from radlock.core.hashing import short_digest
@@ -15,7 +15,8 @@ class Dependence:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._datasets = {name: short_digest(dataset.identity()) for name, dataset in plan.datasets.items()}
-        self._models = {name: short_digest(model.identity()) for name, model in plan.models.items()}
+        self._model = cache(lambda model, dataset: short_digest(plan.identity_of(model, dataset)))
+        self._texts = cache(self._texts_of)
         self._estimates: dict[str, dict[str, bool]] = {}
 
     def of_estimate(self, comparison: Comparison, finding: str) -> str:
@@ -25,6 +26,16 @@ class Dependence:
         members = self.plan.family_of(name)
         method = self.plan.families.get(self.plan.hypotheses[name].family or "") if len(members) > 1 else None
         return short_digest([self._test(name), method, sorted(map(self._test, members))])
+
+    def of_audit(self, name: str) -> str:
+        plan, audit = self.plan, self.plan.audits[name]
+        models = [self._model(model, audit.dataset) for model in audit.dependencies()]
+        prompt = [plan.prompts[audit.relevance.prompt].plain(), plan.wording] if audit.relevance else None
+        if prompt and (findings := plan.datasets[audit.dataset].finding_names()):
+            prompt[1] = {finding: words for finding, words in plan.wording.items() if finding in findings}
+        return short_digest(
+            [audit.plain(exclude={"dataset", "post_hoc"}), self._datasets[audit.dataset], models, prompt]
+        )
 
     def estimates(self, finding: str) -> dict[str, bool]:
         """The digest of each estimate that the plan promises for a finding, and whether it is declared post hoc."""
@@ -56,17 +67,29 @@ class Dependence:
         seen it.
         """
         grouping = self._grouping(comparison.grouping, with_reference=False)
-        parts = [comparison.metric, finding.lower(), self._texts(prompt, finding), self._subset(subset), grouping]
+        parts = [
+            comparison.metric,
+            finding.lower(),
+            self._texts(comparison.analysis, prompt, finding),
+            self._subset(subset),
+            grouping,
+        ]
         return short_digest(parts)[:12]
 
     def quantity_on(self, comparison: Comparison, prompt: str, finding: str, items: str) -> str:
         """The same, with a mark of the selected items and their labels in place of every name."""
-        return short_digest([comparison.metric, self._texts(prompt, finding), items])[:12]
+        return short_digest([comparison.metric, self._texts(comparison.analysis, prompt, finding), items])[:12]
 
     def _alone(self, comparison: Comparison, finding: str) -> str:
         analysis = self.plan.analyses[comparison.analysis]
         sides = [
-            [sign, self._datasets[dataset], self._subset(subset), self._models[model], self._texts(prompt, finding)]
+            [
+                sign,
+                self._datasets[dataset],
+                self._subset(subset),
+                self._model(model, dataset),
+                self._texts(comparison.analysis, prompt, finding),
+            ]
             for sign, dataset, subset, model, prompt in comparison.sides(self.plan)
         ]
         thresholded = analysis.threshold and METRICS[comparison.metric].needs == "threshold"
@@ -82,7 +105,7 @@ class Dependence:
                 "macro": [sorted(analysis.findings or []), analysis.eligibility.plain()]
                 if finding == "macro"
                 else None,
-                "common": sorted(self._models[name] for name in analysis.models)
+                "common": sorted(self._model(name, comparison.dataset) for name in analysis.models)
                 if analysis.coverage != "all"
                 else None,
             }
@@ -108,13 +131,16 @@ class Dependence:
         rule = hypothesis.plain(include={"test", "direction", "against", "margin", "alpha"})
         return short_digest([estimate, hypothesis.contrast.group, hypothesis.contrast.vs_group, rule])
 
-    def _texts(self, prompt: str, finding: str) -> Any:
+    def _texts_of(self, analysis: str, prompt: str, finding: str) -> str | None:
         if not prompt:
             return None
-        template = self.plan.prompts[prompt]
-        if finding == "macro":
-            return [template.plain(), self.plan.wording]
-        return template.texts(finding, self.plan.wording)
+        template, wording, spec = self.plan.prompts[prompt], self.plan.wording, self.plan.analyses[analysis]
+        findings = (
+            [finding] if finding != "macro" else spec.findings or self.plan.datasets[spec.dataset].finding_names()
+        )
+        if findings is None:
+            return short_digest([template.plain(), wording])
+        return short_digest(sorted(template.texts(name, wording) for name in findings))
 
     def _subset(self, name: str) -> Any:
         return {attribute: condition.plain() for attribute, condition in self.plan.subsets.get(name, {}).items()}

@@ -58,6 +58,10 @@ def registration_document(record: Record) -> str:
         ],
         "Analysis plan": [
             *(f"{name}: {prose.analysis_words(analysis)}" for name, analysis in plan.analyses.items()),
+            *(
+                f"{name}: an audit of the concept route on {audit.dataset}; it describes, and tests nothing."
+                for name, audit in plan.audits.items()
+            ),
             f"Inference criteria: {prose.resampling_words(plan)}",
             *(f"Family {name} is adjusted by the {method} method." for name, method in plan.families.items()),
             "Missing data: an item without a label is left out for that finding. An item without an attribute stays "

@@ -63,22 +63,28 @@ class History:
         wanted = self.current.of_estimate(comparison, finding)
         declared = [version.estimates(finding).get(wanted) for version in self.versions]
         declared[-1] = self.current.plan.analyses[comparison.analysis].post_hoc
-        return self._status(declared, comparison, finding)
+        return self._status(declared, self.reveal(comparison, finding))
 
     def of_hypothesis(self, name: str) -> Status:
         plan, wanted = self.current.plan, self.current.of_hypothesis(name)
         hypothesis = plan.hypotheses[name]
         declared = [version.hypotheses.get(wanted) for version in self.versions]
         declared[-1] = hypothesis.post_hoc or plan.analyses[hypothesis.analysis].post_hoc
-        return self._status(declared, comparison_of(plan, hypothesis), hypothesis.finding)
+        return self._status(declared, self.reveal(comparison_of(plan, hypothesis), hypothesis.finding))
 
-    def _status(self, declared: list[bool | None], comparison: Comparison, finding: str) -> Status:
+    def of_audit(self, name: str, sides: list[Revealed]) -> Status:
+        wanted = self.current.of_audit(name)
+        versions = (
+            {each.of_audit(key): audit.post_hoc for key, audit in each.plan.audits.items()} for each in self.versions
+        )
+        return self._status([audits.get(wanted) for audits in versions], sides)
+
+    def _status(self, declared: list[bool | None], sides: list[Revealed]) -> Status:
         """`declared` says of each version whether it calls this post hoc, or is None where the version lacks it."""
         if any(declared):
             return Status("post-hoc", "declared post hoc in the plan")
         # It dates from its last arrival. Otherwise one could try many versions and go back to the best.
         number = max((index + 1 for index, each in enumerate(declared) if each is None), default=0)
-        sides = self.reveal(comparison, finding)
         seen = [self._seen(number, side.model, side.dataset) for side in sides]
         if number == 0:
             if any(own is not None for _, own in seen):

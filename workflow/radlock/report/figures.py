@@ -29,6 +29,7 @@ def analysis_figures(view: View, name: str) -> list[Forest]:
                 else f"{'Gap in macro' if row.vs_group else 'Macro'} {METRICS[row.metric].title}"
             )
             panel = measure + (f" on {view.dataset(row.dataset)}" if analysis.vs_dataset else "")
+            panel = f"Gap, {row.prompt or 'no prompt'}" if kind == "gaps_by_prompt" else panel
             points.append((panel, row_name(row), labels[row.model], row.estimate, row.low, row.high))
             if row.vs_group or row.metric == "auroc":
                 guides[panel] = 0 if row.vs_group else 0.5
@@ -39,6 +40,7 @@ def analysis_figures(view: View, name: str) -> list[Forest]:
             frame,
             guides,
             {label: index for index, label in enumerate(labels.values())},
+            kind == "gaps_by_prompt",
         )
 
     levels = view.rows(name, metric=metric, group="all")
@@ -46,6 +48,9 @@ def analysis_figures(view: View, name: str) -> list[Forest]:
         "finding", key=lambda each: each == "macro", kind="stable"
     )
     gaps = view.rows(name, "vs_group", finding="macro")
+    by_prompt = gaps[
+        (gaps["metric"] == metric) & (gaps["dataset"] == analysis.dataset) & gaps["prompt"].isin(analysis.prompts[:4])
+    ]
     gaps = gaps[gaps["prompt"].isin(first_prompt) & gaps["metric"].isin([metric, "fnr"])]
     figures = [
         forest("findings", f"{title(metric)} by finding.{shown}", findings, lambda row: finding_name(row.finding)),
@@ -55,6 +60,11 @@ def analysis_figures(view: View, name: str) -> list[Forest]:
         rows = levels[levels["finding"] == "macro"].sort_values("prompt", key=lambda each: each == "", kind="stable")
         caption = f"Macro {METRICS[metric].title} by prompt and model."
         figures.append(forest("prompts", caption, rows, lambda row: _prompt_name(view, row.prompt)))
+    if prompted and len(analysis.prompts) > 1:
+        caption = f"Gaps in the macro {METRICS[metric].title} under each prompt" + (
+            ", up to the fourth." if analysis.prompts[4:] else "."
+        )
+        figures.append(forest("gaps_by_prompt", caption, by_prompt, lambda row: minus(row.group, row.vs_group)))
     return [figure for figure in figures if len(figure.points)]
 
 

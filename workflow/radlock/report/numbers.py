@@ -2,10 +2,12 @@
 
 import re
 from itertools import count
+from typing import Any
 
 import pandas as pd
 
 from radlock.estimate.table import VS
+from radlock.report.claims import claimed_rows
 from radlock.report.table import latex_text
 from radlock.report.view import View, is_contrast, number, over_findings
 
@@ -21,13 +23,15 @@ def macro_name(*parts: str) -> str:
 
 
 def numbers_tex(view: View) -> str:
-    named = []
+    named: list[tuple[list[str], Any]] = []
     verdicts, estimates = view.results.verdicts, view.results.estimates
+    across = {name for name, analysis in view.plan.analyses.items() if analysis.vs_dataset}
+    named += [(["claim", name], row) for name, row in claimed_rows(view).items() if row]
     for row in verdicts[verdicts["version"] == "current"].itertuples():
         named.append((["hypothesis", row.hypothesis], row))
-    for row in estimates[estimates["finding"] == "macro"].itertuples():
+    for row in estimates[estimates["finding"].isin(["macro", ""])].itertuples():
         own = [
-            row.dataset if view.plan.analyses[row.analysis].vs_dataset else "",
+            row.dataset if row.analysis in across else "",
             row.model,
             row.prompt,
             row.subset,
@@ -35,6 +39,7 @@ def numbers_tex(view: View) -> str:
         ]
         subtracted = [f"minus {getattr(row, column)}" for column in VS if getattr(row, column)]
         named.append(([row.analysis, row.metric, *(part for part in own if part not in {"", "all"}), *subtracted], row))
+    cohort = view.results.cohort.query("finding == ''")
     mark = r"\textsuperscript{simulated}" if view.simulated else ""
     lines = [f"% {view.notice}"] if view.notice else []
     used: set[str] = set()
@@ -46,4 +51,10 @@ def numbers_tex(view: View) -> str:
         for suffix, value in (("", row.estimate), ("Low", row.low), ("High", row.high)):
             text = "undefined" if pd.isna(value) else number(value, is_contrast(row) and not suffix)
             lines.append(rf"\newcommand{{\{name}{suffix}}}{{{latex_text(text)}{mark}}}")
+    for row in cohort.itertuples():
+        name = macro_name("cohort", row.dataset, *(part for part in (row.subset, row.group) if part != "all"))
+        for suffix, count_of in (("Items", row.n), ("Patients", row.n_units)):
+            if name + suffix not in used and (suffix == "Items" or view.knows_patients(row.dataset)):
+                used.add(name + suffix)
+                lines.append(rf"\newcommand{{\{name}{suffix}}}{{{count_of:,}{mark}}}")
     return "\n".join(lines) + "\n"

@@ -1,6 +1,7 @@
 """`report.html`: one file that needs no network."""
 
 import base64
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,11 +9,15 @@ import jinja2
 
 from radlock.core.files import write_text
 from radlock.plan import prose
+from radlock.plan.partial import not_done
 from radlock.registration.changes import describe
 from radlock.registration.records import Record
 from radlock.report import summary
 from radlock.report.analysis_tables import analysis_tables
+from radlock.report.audit import audit_figures, audit_tables
+from radlock.report.drawing import Drawing
 from radlock.report.figures import analysis_figures
+from radlock.report.overview import design_figure, leads_figure
 from radlock.report.study_tables import study_tables
 from radlock.report.view import View
 from radlock.version import __version__
@@ -28,20 +33,32 @@ class Registration:
 
 def write_report(view: View, registration: Registration, folder: Path) -> list[Path]:
     """Write the figures and the page. Returns their paths."""
-    written, sections = [], []
-    for name, analysis in view.plan.analyses.items():
-        figures = []
-        for figure in analysis_figures(view, name):
-            png, pdf = figure.save(folder / "figures", view.notice)
-            written += [png, pdf]
-            figures.append({"caption": figure.caption, "png": base64.b64encode(png.read_bytes()).decode()})
+    written: list[Path] = []
+
+    def shown(figures: Iterable[Drawing | None]) -> list[dict[str, str]]:
+        saved = [(figure.caption, figure.save(folder / "figures", view.notice)) for figure in figures if figure]
+        written.extend(path for _, paths in saved for path in paths)
+        return [{"caption": caption, "png": base64.b64encode(png.read_bytes()).decode()} for caption, (png, _) in saved]
+
+    sections = [
+        {
+            "title": f"Analysis: {name}",
+            "description": prose.analysis_words(analysis),
+            "headlines": summary.headlines(view, name),
+            "figures": shown(analysis_figures(view, name)),
+            "tables": analysis_tables(view, name),
+        }
+        for name, analysis in view.plan.analyses.items()
+    ]
+    for name, files in view.audits.items():
+        status = ", ".join(view.results.estimates.query("analysis == @name")["status"].unique())
         sections.append(
             {
-                "name": name,
-                "description": prose.analysis_words(analysis),
-                "headlines": summary.headlines(view, name),
-                "figures": figures,
-                "tables": analysis_tables(view, name),
+                "title": f"Audit: {name}",
+                "description": f"An audit describes; it has no intervals. {f'Status: {status}.' if status else ''}",
+                "headlines": [],
+                "figures": shown(audit_figures(view, name, files)),
+                "tables": audit_tables(view, name, files),
             }
         )
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
@@ -57,6 +74,9 @@ def write_report(view: View, registration: Registration, folder: Path) -> list[P
         describe=describe,
         tables={table.name: table for table in study_tables(view)},
         sections=sections,
+        design=shown([design_figure(view)]),
+        leads=shown([leads_figure(view)]),
+        not_done=not_done(view.registered, view.absent),
         limits=summary.limits(view),
         resampling=prose.resampling_words(view.plan),
         credits=list(

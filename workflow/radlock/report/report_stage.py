@@ -7,6 +7,7 @@ from radlock.core.files import read_json, write_json
 from radlock.core.hashing import file_hash
 from radlock.core.job import RECEIPT, Job
 from radlock.fetch.fetched import SOURCES
+from radlock.plan.partial import not_done
 from radlock.registration.deviations import code_deviations, plan_deviations
 from radlock.registration.records import Record, current_commit
 from radlock.report.page import Registration, write_report
@@ -53,6 +54,7 @@ def run(job: Job) -> None:
         "records": [record.sha256 for record in registration.chain],
         "code": job.order["library"],
         "deviations": registration.deviations,
+        "not_done": not_done(view.registered, view.absent),
         "sources": _sources(job),
         "jobs": {
             path: {key: value for key, value in receipt.items() if key not in {"cached", "published", "files"}}
@@ -71,5 +73,5 @@ def _files(receipt: dict[str, Any]) -> dict[str, Any]:
 
 
 def write_provenance(view: View, folder: Path, details: dict[str, Any]) -> None:
-    head = {"format": PROVENANCE_FORMAT, "notice": view.notice, "plan_sha256": view.plan.digest()}
+    head = {"format": PROVENANCE_FORMAT, "notice": view.notice, "plan_sha256": view.registered.digest()}
     write_json(folder / "provenance.json", head | {"version": __version__, "commit": current_commit()} | details)

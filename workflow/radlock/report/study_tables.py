@@ -3,6 +3,7 @@
 import pandas as pd
 
 from radlock.plan.overlap import training_overlap
+from radlock.report.claims import claims_table
 from radlock.report.table import Table
 from radlock.report.view import OVERLAP, View, finding_name, p_text, with_interval
 
@@ -37,8 +38,7 @@ def _first_appearance(names: pd.Series) -> pd.Series:
 
 
 def _units(view: View, dataset: str, count: int) -> str:
-    flow = view.results.flow
-    return f"{count:,}" if flow["units_known"][flow["dataset"] == dataset].all() else "unknown"
+    return f"{count:,}" if view.knows_patients(dataset) else "unknown"
 
 
 def flow_table(view: View) -> Table:
@@ -61,8 +61,10 @@ def cohort_table(view: View) -> Table:
     rows = [
         {
             "Dataset": view.dataset(row.dataset),
+            "Subset": row.subset if (cohort["subset"] != "all").any() else "",
             "Group": row.group,
             "Items": f"{row.n:,}",
+            "Share": "" if pd.isna(row.share) else f"{row.share:.1%}",
             "Patients": _units(view, row.dataset, row.n_units),
         }
         for row in cohort[cohort["finding"] == ""].itertuples()
@@ -95,7 +97,7 @@ def positives_table(view: View) -> Table:
 
 def models_table(view: View) -> Table:
     rows = []
-    for model, dataset in view.results.estimates[["model", "dataset"]].drop_duplicates().itertuples(index=False):
+    for model, dataset in view.evaluated:
         spec = view.plan.models[model]
         rows.append(
             {
@@ -128,5 +130,5 @@ def no_output_table(view: View) -> Table:
 
 
 def study_tables(view: View) -> list[Table]:
-    makers = (hypotheses_table, flow_table, cohort_table, positives_table, models_table, no_output_table)
+    makers = (hypotheses_table, flow_table, cohort_table, positives_table, models_table, no_output_table, claims_table)
     return [table for make in makers if (table := make(view)).rows]

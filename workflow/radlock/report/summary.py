@@ -74,7 +74,7 @@ def _chance(row: Any) -> str:
 
 def limits(view: View) -> list[str]:
     found = []
-    for model, dataset in view.results.estimates[["model", "dataset"]].drop_duplicates().itertuples(index=False):
+    for model, dataset in view.evaluated:
         name, overlap = view.model(model), training_overlap(view.plan, model, dataset)
         if overlap == "yes":
             found.append(

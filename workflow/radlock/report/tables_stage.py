@@ -3,21 +3,26 @@
 import shutil
 from pathlib import Path
 
+from radlock.concepts.audit_files import Audited
 from radlock.core.files import write_text
 from radlock.core.job import Job
 from radlock.core.parquet import write_table
 from radlock.estimate.results import Results
 from radlock.plan.study import parse_plan
 from radlock.report.analysis_tables import analysis_tables
+from radlock.report.audit import audit_tables
 from radlock.report.numbers import numbers_tex
 from radlock.report.study_tables import study_tables
 from radlock.report.table import spreadsheet_text
 from radlock.report.view import View
 
 
-def job_view(job: Job) -> View:
-    results = Results.load(job.input("estimate"))
-    return View(parse_plan(job.order["plan"]), results, job.order["rehearsal"], job.order["exploratory"])
+def job_view(job: Job, results: Results | None = None) -> View:
+    audits = {
+        role.removeprefix("audit/"): Audited.load(job.input(role)) for role in job.inputs if role.startswith("audit/")
+    }
+    results, order = results or Results.load(job.input("estimate")), job.order
+    return View(parse_plan(order["plan"]), results, order["rehearsal"], order["exploratory"], order["absent"], audits)
 
 
 def run(job: Job) -> None:
@@ -43,6 +48,7 @@ def write_tables(view: View, folder: Path) -> list[Path]:
     for table in [
         *study_tables(view),
         *(table for name in view.plan.analyses for table in analysis_tables(view, name)),
+        *(table for name, files in view.audits.items() for table in audit_tables(view, name, files)),
     ]:
         forms = {"csv": table.csv, "md": table.markdown, "tex": table.latex}
         texts |= {f"tables/{table.name}.{suffix}": form(view.notice) for suffix, form in forms.items()}

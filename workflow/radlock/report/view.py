@@ -1,15 +1,17 @@
 """The results, with the names and number formats that every output shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from radlock.concepts.audit_files import Audited
 from radlock.estimate.results import Results
-from radlock.estimate.table import SEPARATOR, VS
+from radlock.estimate.table import SEPARATOR, VS, uses_labels
 from radlock.plan.metrics import METRICS
 from radlock.plan.overlap import training_overlap
+from radlock.plan.partial import without
 from radlock.plan.schema import Plan
 
 OVERLAP = "trained on these data"
@@ -17,10 +19,23 @@ OVERLAP = "trained on these data"
 
 @dataclass(frozen=True)
 class View:
-    plan: Plan
+    registered: Plan
     results: Results
     rehearsal: bool = False
     exploratory: bool = False
+    absent: dict[str, list[str]] = field(default_factory=dict)
+    """The optional datasets and models that were not supplied."""
+    audits: dict[str, Audited] = field(default_factory=dict)
+
+    @cached_property
+    def plan(self) -> Plan:
+        """What was carried out."""
+        return without(self.registered, self.absent)
+
+    @cached_property
+    def evaluated(self) -> list[tuple[str, str]]:
+        """Each model with each dataset that it has an estimate on."""
+        return list(dict.fromkeys(zip(self.results.estimates["model"], self.results.estimates["dataset"], strict=True)))
 
     @cached_property
     def notice(self) -> str:
@@ -48,8 +63,12 @@ class View:
 
     def model(self, name: str, *datasets: str) -> str:
         label = self.plan.models[name].label or name
+        label += " [uses labels]" * uses_labels(self.plan, name)
         overlaps = any(training_overlap(self.plan, name, dataset) == "yes" for dataset in datasets if dataset)
         return f"{label} [{OVERLAP}]" if overlaps else label
+
+    def knows_patients(self, dataset: str) -> bool:
+        return bool(self.results.flow["units_known"][self.results.flow["dataset"] == dataset].all())
 
     def dataset(self, name: str) -> str:
         return self.plan.datasets[name].label or name
@@ -61,7 +80,9 @@ class View:
 
     def setting(self, row: Any) -> str:
         """The row's dataset and subset, where its analysis has a choice of them."""
-        analysis, parts = self.plan.analyses[row.analysis], []
+        if not (analysis := self.plan.analyses.get(row.analysis)):
+            return ""
+        parts = []
         if analysis.vs_dataset:
             parts.append(minus(*(self.dataset(name) for name in (row.dataset, row.vs_dataset) if name)))
         if analysis.subsets != ["all"]:
@@ -81,7 +102,7 @@ def is_contrast(row: Any) -> bool:
 
 
 def title(metric: str) -> str:
-    name = METRICS[metric].title
+    name = METRICS[metric].title if metric in METRICS else metric.replace("_", " ")
     return name[0].upper() + name[1:]
 
 

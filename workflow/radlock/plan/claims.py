@@ -1,0 +1,27 @@
+"""Published values, to be set beside ours. They never stand in for a result."""
+
+from pydantic import Field
+
+from radlock.core.spec import Spec
+from radlock.plan.analyses import Contrast
+
+
+class Claim(Spec):
+    """One published figure."""
+
+    analysis: str
+    """The analysis, or the audit, that estimates it."""
+    contrast: Contrast = Contrast()
+    """Which of its rows."""
+    metric: str | None = None
+    """By default the analysis's first."""
+    finding: str = "macro"
+    """A finding, or `macro`."""
+    value: float
+    """The published estimate."""
+    interval: list[float] | None = Field(None, min_length=2, max_length=2)
+    """The published interval. Its ends must then agree too."""
+    tolerance: float = Field(ge=0)
+    """The largest difference that counts as agreement."""
+    source: str
+    """Where it is published."""

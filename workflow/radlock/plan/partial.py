@@ -1,0 +1,51 @@
+"""What can be done of a plan when some of its optional datasets and models are not supplied."""
+
+from collections.abc import Collection
+
+from radlock.plan.schema import Plan
+
+
+def without(plan: Plan, absent: Collection[str]) -> Plan:
+    """`absent` has names such as `datasets.vindr` and `models.baseline`."""
+
+    def possible(models: list[str], datasets: list[str]) -> bool:
+        needed = [f"models.{name}" for model in models for name in plan.built_on(model)]
+        return not any(name in absent for name in (*needed, *(f"datasets.{name}" for name in datasets)))
+
+    analyses = {name: each for name, each in plan.analyses.items() if possible(each.models, each.datasets)}
+    # The rest of a family would otherwise get a larger share of alpha.
+    hypotheses = {
+        name: hypothesis
+        for name, hypothesis in plan.hypotheses.items()
+        if all(plan.hypotheses[member].analysis in analyses for member in plan.family_of(name))
+    }
+    scored = {(model, dataset) for each in analyses.values() for model in each.models for dataset in each.datasets}
+    audits = {
+        name: audit
+        for name, audit in plan.audits.items()
+        if possible(audit.dependencies(), [audit.dataset])
+        and any(dataset == audit.dataset for _, dataset in scored)
+        and all(
+            (model, audit.dataset) in scored
+            for model in (audit.single, audit.relevance and audit.relevance.model)
+            if model
+        )
+    }
+    return plan.replace(analyses=analyses, hypotheses=hypotheses, audits=audits)
+
+
+def not_done(plan: Plan, absent: dict[str, list[str]]) -> list[str]:
+    """A sentence per absent dataset or model. `absent` gives the files that each lacks."""
+    sentences = []
+    for name, files in absent.items():
+        rest = without(plan, [name])
+        parts = [
+            f"{word} {', '.join(names)}"
+            for section, word in (("analyses", "analyses"), ("hypotheses", "hypotheses"), ("audits", "audits"))
+            if (names := [each for each in getattr(plan, section) if each not in getattr(rest, section)])
+        ]
+        if parts:
+            sentences.append(
+                f"Not done, since {name.partition('.')[2]} was not supplied ({', '.join(files)}): {'; '.join(parts)}."
+            )
+    return sentences

@@ -1,0 +1,70 @@
+"""Published values beside ours."""
+
+from typing import Any
+
+import pandas as pd
+
+from radlock.plan.comparisons import comparison_of
+from radlock.plan.models import Predictions
+from radlock.report.table import Table
+from radlock.report.view import View, finding_name, minus, number, title, with_interval
+
+
+def claimed_rows(view: View) -> dict[str, Any]:
+    """By claim, its row of the estimates, or None."""
+    rows, estimates = {}, view.results.estimates
+    for name, claim in view.plan.claims.items():
+        wanted = {"analysis": claim.analysis, "finding": claim.finding, "group": claim.contrast.group}
+        if claim.analysis in view.registered.audits:
+            wanted |= {"model": str(claim.contrast.model), "metric": str(claim.metric)}
+            wanted |= {
+                "finding": "" if str(claim.metric).startswith(("participation", "mean_pairwise")) else claim.finding
+            }
+        else:
+            wanted |= vars(comparison_of(view.registered, claim)) | {"vs_group": claim.contrast.vs_group or ""}
+        keep = pd.Series(True, index=estimates.index)
+        for column in wanted.keys() & set(estimates.columns):
+            keep &= estimates[column] == wanted[column]
+        rows[name] = next(iter(estimates[keep].itertuples()), None)
+    return rows
+
+
+def _outcome(view: View, name: str, row: Any) -> str:
+    claim = view.plan.claims[name]
+    if row is None or pd.isna(row.estimate) or view.rehearsal:
+        return "not run"
+    pairs = zip([claim.value, *(claim.interval or [])], (row.estimate, row.low, row.high), strict=False)
+    if not all(abs(theirs - ours) <= claim.tolerance for theirs, ours in pairs):
+        return "differs"
+    from_scores = all(isinstance(view.plan.models[model], Predictions) for model in (row.model, row.vs_model) if model)
+    return "recomputed from the authors' scores" if from_scores else "reproduced"
+
+
+def claims_table(view: View) -> Table:
+    lines = []
+    for name, row in claimed_rows(view).items():
+        claim = view.plan.claims[name]
+        what = (
+            [title(row.metric), finding_name(row.finding), view.scorer(row), minus(row.group, row.vs_group)]
+            if row
+            else []
+        )
+        interval = " ({} to {})".format(*map(number, claim.interval)) if claim.interval else ""
+        lines.append(
+            {
+                "Claim": name,
+                "Analysis": claim.analysis,
+                "Of": "; ".join(part for part in [*what, view.setting(row) if row else ""] if part not in {"", "all"}),
+                "Published": number(claim.value) + interval,
+                "Ours": with_interval(row, view.plan.bootstrap.level) if row and not view.rehearsal else "",
+                "Tolerance": f"{claim.tolerance:g}",
+                "Outcome": _outcome(view, name, row),
+                "Source": claim.source,
+            }
+        )
+    return Table(
+        "claims",
+        "Published values beside ours.",
+        lines,
+        ["The published values are their authors', and enter no result here."],
+    )
