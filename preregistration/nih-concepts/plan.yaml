@@ -76,3 +76,14 @@ hypotheses:
     analysis: primary
     contrast: {model: siglip_concepts, vs_model: siglip, prompt: T1}
     test: superiority
+
+audits:
+  concepts:
+    dataset: nih
+    spread: {models: [siglip, siglip_concepts]}
+    relevance:
+      model: siglip_concepts
+      prompt: T1
+      threshold: {rule: youden, chosen_on: evaluated}
+      examples: [Effusion]
+      patterns: {Atelectasis: atelecta, Effusion: effusion, Nodule: nodul, Pneumothorax: pneumothora}

@@ -28,7 +28,7 @@ def check(name: str, mirror: list[Path], cache: Path | None) -> Iterator[str]:
     cohorts = {}
     for dataset, spec in plan.datasets.items():
         if spec.from_headers:
-            yield f"\nDataset {dataset} takes {' and '.join(spec.from_headers)} from its images; build the target `cohorts` to see them."
+            yield f"\nDataset {dataset} takes {' and '.join(spec.from_headers)} from its images."
         elif records := records_at_hand(spec, store):
             cohorts[dataset] = records
             yield from _cohort(plan, dataset, records)

@@ -2,13 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from radlock.core.errors import RadlockError
-from radlock.core.spec import Invalid
 from radlock.pipeline.keys import code_key, simulated_name
 from radlock.pipeline.node import Node
 from radlock.pipeline.rehearsal import findings_to_simulate
 from radlock.plan.audit import Audit
-from radlock.plan.concept_checks import audits_of, check_concepts, relevance_patterns
+from radlock.plan.concept_checks import relevance_patterns
 from radlock.plan.concepts import BestConcept, Concepts, OverBank
 
 if TYPE_CHECKING:
@@ -23,10 +21,6 @@ class ConceptJobs:
         self.graph, self.plan = graph, graph.plan
         self._banks: dict[str, Node] = {}
         self._queries: dict[str, Node] = {}
-        try:
-            check_concepts(self.plan)
-        except Invalid as problem:
-            raise RadlockError(f"plan.yaml, {'.'.join(map(str, problem.location))}: {problem}") from None
 
     def scores(self, model: str, spec: OverBank, dataset: str) -> Node:
         graph, name = self.graph, f"{model}.{dataset}"
@@ -42,7 +36,7 @@ class ConceptJobs:
         # From the whole plan, so that models which share a bank share its stand-in.
         findings = {finding for dataset in self.graph.items for finding in findings_to_simulate(self.plan, dataset)}
         patterns = [other.patterns for other in self.plan.models.values() if isinstance(other, BestConcept)]
-        patterns += [relevance_patterns(self.plan, audit) for audit in audits_of(self.plan).values()]
+        patterns += [relevance_patterns(self.plan, audit) for audit in self.plan.audits.values()]
         order, needs = self._prompts(model, spec) if isinstance(spec, Concepts) else ({}, {})
         order |= self._reading(spec, "concepts.stand_ins") | {
             "files": {role: simulated_name(role, source) for role, source in spec.sources().items()},
@@ -86,11 +80,11 @@ class ConceptJobs:
         return self._queries[model]
 
     def audits(self) -> dict[str, Node]:
-        return {name: self._audit(name, audit) for name, audit in audits_of(self.plan).items()}
+        return {name: self._audit(name, audit) for name, audit in self.plan.audits.items()}
 
     def _audit(self, name: str, audit: Audit) -> Node:
         graph, dataset = self.graph, self.plan.datasets[audit.dataset]
-        order = {"audit": audit.plain(), "split": dataset.split, "held_out": dataset.held_out}
+        order = {"audit": audit.plain(exclude={"post_hoc"}), "split": dataset.split, "held_out": dataset.held_out}
         needs = {"cohort": [graph.cohorts[audit.dataset]]}
         for model in audit.dependencies():
             spec = self.plan.models[model]

@@ -8,8 +8,8 @@ from radlock.plan.sources import File, Weights
 
 @cache
 def code_key(modules: tuple[str, ...], with_plan: bool) -> str:
-    # Before the estimates, the plan's code acts only through each job's order, which the key covers.
-    return code_digest(modules, skip=() if with_plan else ("radlock.plan",))
+    # Before the estimates, the whole plan acts only through each job's order. The kinds' own methods do run there.
+    return code_digest(modules, skip=() if with_plan else ("radlock.plan.study", "radlock.plan.schema"))
 
 
 def simulated_name(role: str, source: File | Weights) -> str:

@@ -57,6 +57,8 @@ class Audit(Spec):
     """A `best_concept` model that an analysis evaluates on this dataset. Its choices are listed."""
     relevance: Relevance | None = None
     """The share of relevant concepts among the largest contributions."""
+    post_hoc: bool = False
+    """Declares that the audit was devised after seeing results."""
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

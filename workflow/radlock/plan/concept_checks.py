@@ -10,10 +10,6 @@ from radlock.plan.models import DualEncoder
 from radlock.plan.schema import Plan
 
 
-def audits_of(plan: Plan) -> dict[str, Audit]:
-    return getattr(plan, "audits", {})
-
-
 def relevance_patterns(plan: Plan, audit: Audit) -> dict[str, str]:
     single = plan.models.get(audit.single or "")
     own = audit.relevance.patterns if audit.relevance else {}
@@ -27,7 +23,7 @@ def check_concepts(plan: Plan) -> None:
             _among(("models", name, "encoder"), model.encoder, _single_encoders(plan), "a single dual encoder")
         if isinstance(model, BestConcept):
             _check_best(plan, name, model)
-    for name, audit in audits_of(plan).items():
+    for name, audit in plan.audits.items():
         _check_audit(plan, audit, ("audits", name))
 
 
@@ -37,13 +33,7 @@ def _among(location: Location, name: str, valid: Iterable[str] | None, what: str
 
 
 def _single_encoders(plan: Plan) -> list[str]:
-    return [
-        name
-        for name, model in plan.models.items()
-        if isinstance(model, DualEncoder)
-        and len(model.implementations()) == 1
-        and not getattr(model, "is_ensemble", False)
-    ]
+    return [name for name, model in plan.models.items() if isinstance(model, DualEncoder) and not model.is_ensemble]
 
 
 def _check_best(plan: Plan, name: str, model: BestConcept) -> None:

@@ -6,8 +6,8 @@ import pandas as pd
 
 from radlock.concepts.audit_files import Audited
 from radlock.plan.audit import AUDIT_METRICS, Audit
-from radlock.plan.concept_checks import audits_of
-from radlock.report.audit_figures import OUTCOMES, AuditFigure, ExamplesFigure, SummaryFigure
+from radlock.report.audit_figures import OUTCOMES, ExamplesFigure, SummaryFigure
+from radlock.report.drawing import Drawing
 from radlock.report.table import Table
 from radlock.report.view import View, finding_name, number
 
@@ -15,15 +15,14 @@ _SPREAD = ("participation_ratio", "mean_pairwise_cosine")
 
 
 def audit_tables(view: View, name: str, audited: Audited) -> list[Table]:
-    spec = audits_of(view.plan)[name]
+    spec = view.plan.audits[name]
     makers = (_spread, _chosen, _relevance, _examples)
     return [table for make in makers if (table := make(view, f"audit-{name}", spec, audited)) and table.rows]
 
 
-def audit_figures(view: View, name: str, audited: Audited) -> list[AuditFigure]:
-    """Each has `name`, `caption` and `save(folder, notice)`, as a forest plot does."""
-    spec, rows = audits_of(view.plan)[name], audited.estimates
-    figures: list[AuditFigure] = []
+def audit_figures(view: View, name: str, audited: Audited) -> list[Drawing]:
+    spec, rows = view.plan.audits[name], audited.estimates
+    figures: list[Drawing] = []
     if len(rows):
         rows = rows.assign(
             model=[view.model(model, spec.dataset) for model in rows["model"]],

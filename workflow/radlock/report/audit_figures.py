@@ -5,50 +5,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from PIL import Image
 
-from radlock.core.files import atomic
 from radlock.plan.audit import AUDIT_METRICS
+from radlock.report.drawing import COLOURS, Drawing
 from radlock.report.view import finding_name
 
 OUTCOMES = {"tp": "True positive", "fn": "False negative", "fp": "False positive"}
-# Okabe and Ito's colours. Markers and fills differ too.
-_BLUE = "#0072B2"
-_LOOKS = {"relevance_tp": (_BLUE, "o"), "relevance_fn": ("#D55E00", "s"), "relevance_fp": ("#009E73", "^")}
-_STYLE: dict[Any, Any] = {"font.size": 8, "axes.titlesize": 8, "pdf.fonttype": 42, "text.parse_math": False}
+_BLUE = COLOURS[0]
+_LOOKS = {"relevance_tp": (_BLUE, "o"), "relevance_fn": (COLOURS[1], "s"), "relevance_fp": (COLOURS[2], "^")}
 _PHRASE_CHARACTERS = 52
 
 
 @dataclass(frozen=True)
-class AuditFigure:
-    name: str
-    caption: str
+class SummaryFigure(Drawing):
     rows: pd.DataFrame
 
-    def save(self, folder: Path, notice: str) -> list[Path]:
-        with mpl.rc_context(_STYLE):
-            figure, paths = self._draw(), []
-            if notice:
-                figure.suptitle(notice, color="#B00020", fontweight="bold", fontsize=8)
-            for suffix, metadata in ((".png", {}), (".pdf", {"CreationDate": None})):
-                paths.append(folder / f"{self.name}{suffix}")
-                with atomic(paths[-1]) as temporary:
-                    figure.savefig(temporary, dpi=170, metadata=metadata)
-                figure.set_layout_engine("none")
-        return paths
-
-    def _draw(self) -> Figure:
-        raise NotImplementedError
-
-
-@dataclass(frozen=True)
-class SummaryFigure(AuditFigure):
-    def _draw(self) -> Figure:
+    def draw(self) -> Figure:
         is_relevance = self.rows["metric"].isin(_LOOKS)
         spread, relevance = self.rows[~is_relevance], self.rows[is_relevance]
         parts = [
@@ -101,10 +78,11 @@ def _relevance(panel: Any, rows: pd.DataFrame) -> None:
 
 
 @dataclass(frozen=True)
-class ExamplesFigure(AuditFigure):
+class ExamplesFigure(Drawing):
+    rows: pd.DataFrame
     folder: Path
 
-    def _draw(self) -> Figure:
+    def draw(self) -> Figure:
         examples = [rows for _, rows in self.rows.groupby("outcome", sort=False)]
         height = max(1.8, 0.7 + 0.14 * len(examples[0]))
         figure = Figure(figsize=(7, 0.5 + height * len(examples)), layout="constrained")
