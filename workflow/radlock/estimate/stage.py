@@ -6,6 +6,7 @@ from typing import Any
 from radlock.concepts.audit_files import Audited
 from radlock.core.errors import RadlockError
 from radlock.core.files import read_json, write_json
+from radlock.core.hashing import digest
 from radlock.core.job import Job
 from radlock.datasets.records import Records
 from radlock.estimate.audits import audit_rows
@@ -19,6 +20,7 @@ from radlock.fetch.fetched import fetched
 from radlock.plan.models import Predictions
 from radlock.plan.partial import without
 from radlock.plan.study import Study, parse_plan
+from radlock.plan.supervised import DNetLoc
 from radlock.registration import ledger
 from radlock.registration.pins import pin_times
 from radlock.registration.records import Record
@@ -65,6 +67,9 @@ class Estimation:
                 if isinstance(spec, Predictions):
                     known_as.update(read_json(job.input(f"scores/{model}/{dataset}") / "marks.json"))
                     files += known_as
+                if isinstance(spec, DNetLoc):
+                    # Training again gives other bytes, but does not make it a model that nobody has seen.
+                    known_as.update(ledger.marks(digest(spec.identity() | {"seed": None, "fit_on": None})))
                 marks.models[model, dataset] = sorted(known_as)
                 marks.pins[model, dataset] = {
                     key: pin for each in (*used, *tables.values()) for key, pin in each.pins.items()

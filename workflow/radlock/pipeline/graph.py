@@ -9,11 +9,13 @@ from radlock.pipeline.concepts import ConceptJobs
 from radlock.pipeline.keys import code_key, simulated_name
 from radlock.pipeline.node import Node
 from radlock.pipeline.rehearsal import findings_to_simulate, values_to_simulate
+from radlock.pipeline.supervised import SupervisedJobs
 from radlock.plan.concepts import OverBank
 from radlock.plan.kinds import Kind
-from radlock.plan.models import DualEncoder
+from radlock.plan.models import DualEncoder, Model
 from radlock.plan.schema import Plan
 from radlock.plan.sources import File, Images, Weights
+from radlock.plan.supervised import DNetLoc, Network, Probe
 
 Sources = Mapping[str, File | Weights]
 # Two archives exercise all that twelve would, and each costs a job per model.
@@ -37,13 +39,14 @@ class Graph:
             for model in analysis.models:
                 for dataset in analysis.datasets:
                     prompts.setdefault((model, dataset), set()).update(plan.prompts_of(model, analysis))
-        for dataset in sorted({dataset for _, dataset in prompts}):
+        for dataset in sorted({name for pair in prompts for name in (pair[1], *plan.fitted_on(*pair))}):
             self._add_dataset(dataset)
         self.evaluated: dict[str, dict[str, list[str]]] = {}
         """By model and dataset, the prompts that the analyses ask for."""
         for (model, dataset), names in sorted(prompts.items()):
             self.evaluated.setdefault(model, {})[dataset] = sorted(names)
         self._concepts = ConceptJobs(self)
+        self._supervised = SupervisedJobs(self)
         for model, dataset in sorted(prompts):
             self.scores[model, dataset] = self._add_scores(model, dataset)
         self.audits: dict[str, Node] = self._concepts.audits()
@@ -64,6 +67,10 @@ class Graph:
 
     def _simulates(self, kind: Kind) -> bool:
         return kind.generated or self.config.rehearse
+
+    def _spec(self, model: str) -> Model:
+        spec = self.plan.models[model]
+        return spec.rehearsed() if self.config.rehearse and isinstance(spec, Network) else spec
 
     def fetch(self, name: str, sources: Sources, simulation: list[Node]) -> Node:
         """A simulation's files take the sources' places here, so that no later job can tell."""
@@ -133,14 +140,18 @@ class Graph:
         return self.models[name]
 
     def _add_model(self, name: str, datasets: list[str]) -> None:
-        spec, simulation = self.plan.models[name], []
+        spec, simulation = self._spec(name), []
+        if isinstance(spec, DNetLoc):
+            self.models[name] = self._supervised.trained(name, spec)
+            return
         if self._simulates(spec) and isinstance(spec, OverBank):
             simulation = [self._concepts.stand_ins(name, spec)]
-        elif self._simulates(spec):
+        elif self._simulates(spec) and not isinstance(spec, Probe):
             files = {role: simulated_name(role, source) for role, source in spec.sources().items()}
             order = {"model": spec.settings(), "files": files, "seed": _seed(name)}
-            needs = {} if spec.takes_prompts else {dataset: [self.items[dataset]] for dataset in datasets}
-            environment = "models" if spec.takes_prompts else "stats"
+            has_weights = spec.takes_prompts or isinstance(spec, Network)
+            needs = {} if has_weights else {dataset: [self.items[dataset]] for dataset in datasets}
+            environment = "models" if has_weights else "stats"
             simulation = [
                 self.add(
                     "simulate", f"model.{name}", "generate.models", order, spec, needs=needs, environment=environment
@@ -153,8 +164,8 @@ class Graph:
 
     def encoding(self, model: str, dataset: str | None, module: str, unrelated: set[str]) -> dict[str, Any]:
         """The order of a job that runs an encoder. The cache knows weights by their hashes, wherever they came from."""
-        spec = self.plan.models[model]
-        if dataset and isinstance(spec, DualEncoder):
+        spec = self._spec(model)
+        if dataset and isinstance(spec, DualEncoder | Network):
             spec = spec.for_dataset(dataset)
         return {
             "model": {key: value for key, value in spec.settings().items() if key not in unrelated},
@@ -168,6 +179,9 @@ class Graph:
         """A job per shard, added on first use and shared by all that is built on the encoder."""
         if (model, dataset) not in self._embeddings:
             order = self.encoding(model, dataset, "embed.images", {"logit_scale"})
+            # What a classifier's outputs are called does not change them.
+            for key in ("outputs", "outputs_for", "probabilities"):
+                order["encoder"].pop(key, None)
             order["encoder"]["decoding"] = self.plan.datasets[dataset].decoding.plain()
             self._embeddings[model, dataset] = [
                 self.add(
@@ -186,6 +200,8 @@ class Graph:
         spec, name = self.plan.models[model], f"{model}.{dataset}"
         if isinstance(spec, OverBank):
             return self._concepts.scores(model, spec, dataset)
+        if isinstance(spec, Network | Probe):
+            return self._supervised.scores(model, spec, dataset)
         needs = {"model": [self.model(model)], "items": [self.items[dataset]]}
         if not isinstance(spec, DualEncoder):
             return self.add(

@@ -31,9 +31,22 @@ def _collections(names: list[str]) -> set[str]:
     return {_COLLECTION.get(name, name) for name in plain}
 
 
+def same_collection(plan: Plan, first: str, second: str) -> bool:
+    """Whether two datasets share a name, an origin or a table of labels."""
+    one, other = (
+        _collections([name, *spec.origin]) | {spec.tables()[spec.label_role].identity()}
+        if not (spec := plan.datasets[name]).generated
+        else {name}
+        for name in (first, second)
+    )
+    return bool(one & other)
+
+
 def training_overlap(plan: Plan, model: str, dataset: str) -> str:
     """`yes`, `none declared`, or `unknown` if the model's training data are not declared."""
     declared = [plan.models[name].trained_on for name in plan.built_on(model)]
+    # Other patients of the same dataset count, as they do for a model that its makers trained.
+    declared += [[name, *plan.datasets[name].origin] for name in plan.fitted_on(model, dataset)]
     evaluated = _collections([dataset, *plan.datasets[dataset].origin])
     if evaluated & _collections([name for names in declared for name in names or []]):
         return "yes"

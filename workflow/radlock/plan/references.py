@@ -16,6 +16,7 @@ from radlock.plan.metrics import METRICS
 from radlock.plan.models import Predictions
 from radlock.plan.schema import Plan
 from radlock.plan.selection import has_label
+from radlock.plan.supervised_checks import check_supervised
 
 
 def check_references(plan: Plan) -> None:
@@ -37,6 +38,7 @@ def check_references(plan: Plan) -> None:
     for name, analysis in plan.analyses.items():
         _check_analysis(plan, analysis, ("analyses", name))
     check_concepts(plan)
+    check_supervised(plan)
     for name in plan.audits.keys() & plan.analyses.keys():
         raise Invalid(("audits", name), f"an analysis is named '{name}' too.")
     _check_claims(plan)

@@ -16,6 +16,7 @@ from radlock.plan.model_kinds import parse_model
 from radlock.plan.models import DualEncoder, Model
 from radlock.plan.prompts import Prompt
 from radlock.plan.selection import Condition, Grouping
+from radlock.plan.supervised import DNetLoc, Network, Probe
 
 FORMAT = 1
 
@@ -95,13 +96,21 @@ class Plan(Spec):
     def built_on(self, model: str) -> list[str]:
         """The model, and those of the plan whose work it uses."""
         spec = self.models[model]
-        return [model, *(spec.dependencies() if isinstance(spec, OverBank) else [])]
+        return [model, *(spec.dependencies() if isinstance(spec, OverBank | Probe) else [])]
+
+    def fitted_on(self, model: str, dataset: str) -> list[str]:
+        """The datasets to whose labels the run fits the model, in order to score `dataset`."""
+        spec = self.models[model]
+        return spec.fit_on if isinstance(spec, DNetLoc) else [dataset] * isinstance(spec, Probe)
 
     def identity_of(self, model: str, dataset: str) -> list[dict[str, Any]]:
         """All that can change the model's scores on one dataset, with no name in it."""
         specs = (self.models[name] for name in self.built_on(model))
-        specs = (spec.for_dataset(dataset) if isinstance(spec, DualEncoder) else spec for spec in specs)
-        return [spec.identity() | {"encoder": None} for spec in specs]
+        specs = (spec.for_dataset(dataset) if isinstance(spec, DualEncoder | Network) else spec for spec in specs)
+        own, *others = (spec.identity() | {"encoder": None} for spec in specs)
+        if fitted := self.fitted_on(model, dataset):
+            own["fit_on"] = [[self.datasets[name].identity(), name == dataset] for name in fitted]
+        return [own, *others]
 
     def family_of(self, name: str) -> list[str]:
         family = self.hypotheses[name].family

@@ -1,0 +1,1 @@
+"""Classifiers, probes, and the networks that a run trains."""

@@ -1,0 +1,16 @@
+rule train_network:
+    """Train a network on held-out patients. A job that is stopped resumes from its last epoch."""
+    input:
+        upstream("train"),
+    output:
+        pipeline.output("train"),
+    log:
+        pipeline.log("train"),
+    conda:
+        MODELS
+    threads: pipeline.cores
+    resources:
+        real_cores=pipeline.cores,
+        accelerator=pipeline.gpus,
+    shell:
+        JOB
