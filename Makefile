@@ -6,13 +6,16 @@ ARGS ?=
 RUN := PATH="$(CURDIR)/.envs/run/bin:$$PATH"
 DEV := PATH="$(CURDIR)/.envs/dev/bin:$$PATH"
 
-.PHONY: run test lint bench lock-envs
+.PHONY: run test test-studies lint bench lock-envs
 
 run: .envs/run/ready
 	$(RUN) snakemake --cores 8 $$(test -x .envs/run/bin/conda && echo --use-conda) $(ARGS)
 
 test: .envs/dev/ready
-	$(DEV) pytest -n 2 --dist loadgroup $(ARGS)
+	$(DEV) pytest -n 2 $(ARGS)
+
+test-studies: .envs/dev/ready
+	$(DEV) pytest -n 2 -m whole_study $(ARGS)
 
 lint: .envs/dev/ready
 	$(DEV) ruff check .

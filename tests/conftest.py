@@ -9,6 +9,7 @@ from tests.support.project import Project
 @pytest.fixture(autouse=True)
 def _own_ledger(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture

@@ -85,7 +85,10 @@ def test_items_without_an_attribute_stay_in_the_overall_figure_and_are_counted()
     assert_row(pick(results.estimates, model="a"), macro(A))
     difference = pick(results.estimates, model="a", subset="missing", vs_subset="recorded")
     assert_row(difference, macro(A, labels.sex.isna()) - macro(A, labels.sex.notna()))
-    assert results.cohort.query("group == 'sex missing' and finding == ''").n.item() == labels.sex.isna().sum()
+    assert (
+        results.cohort.query("subset == 'all' and group == 'sex missing' and finding == ''").n.item()
+        == labels.sex.isna().sum()
+    )
 
 
 def test_a_model_against_its_own_copy_is_exactly_zero():

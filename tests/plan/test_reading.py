@@ -51,7 +51,7 @@ def test_comments_key_order_and_spelled_out_defaults_keep_the_digest(project):
 
 def test_the_defaults_of_format_1_are_frozen(project):
     """A changed default, or a new field that does not default to null, would change locked studies."""
-    assert read(project, TEXT).digest() == "GOLDEN"
+    assert read(project, TEXT).digest() == "335071a5059126e42379bdd112930efd96186a7c800648f4e2e7049468dbfef5"
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from tests.support.marks import assert_marked
 from tests.support.project import REPOSITORY, pick
 
 STUDIES = sorted(path.parent.name for path in REPOSITORY.glob("preregistration/*/plan.yaml"))
+LARGE = {"clear-chexzero", "ct-rate", "chestxray14-plco", "nih-concepts"}
 
 
 def test_the_demo_finds_what_was_planted_and_nothing_else(project):
@@ -55,6 +56,7 @@ def test_nih_predictions_gives_all_28_published_aurocs(project, real_data):
         assert narrowest < row.high - row.low < widest
 
 
+@pytest.mark.whole_study
 def test_nih_sample_gives_the_known_figures_with_real_siglip(project, real_data):
     require_model("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed")
     project.ship("nih-sample")
@@ -69,12 +71,19 @@ def test_nih_sample_gives_the_known_figures_with_real_siglip(project, real_data)
     assert verify("nih-sample").problems == []
 
 
-@pytest.mark.parametrize("study", [name for name in STUDIES if name != "demo"])
+@pytest.mark.parametrize(
+    "study",
+    [pytest.param(name, marks=[pytest.mark.whole_study] * (name in LARGE)) for name in STUDIES if name != "demo"],
+)
 def test_every_study_rehearses_to_its_report(project, study):
     project.ship(study)
     project.run(study, until="report", rehearse=True)
     assert_marked(project.root / f"results/{study}-rehearsal", "rehearsal")
     assert (project.verdicts(f"{study}-rehearsal").verdict != "").all()
+    if (claims := project.root / f"results/{study}-rehearsal/tables/claims.csv").exists():
+        table = pd.read_csv(claims)
+        assert table["Of"].notna().all(), "a claim matches no row of the estimates"
+        assert set(table["Outcome"]) == {"not run"} and "Ours" not in table
 
 
 @pytest.mark.parametrize("study", STUDIES)

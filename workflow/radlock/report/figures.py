@@ -40,7 +40,7 @@ def analysis_figures(view: View, name: str) -> list[Forest]:
             frame,
             guides,
             {label: index for index, label in enumerate(labels.values())},
-            kind == "gaps_by_prompt",
+            kind == "gaps_by_prompt" or (kind == "findings" and bool(analysis.vs_dataset)),
         )
 
     levels = view.rows(name, metric=metric, group="all")
@@ -54,7 +54,12 @@ def analysis_figures(view: View, name: str) -> list[Forest]:
     gaps = gaps[gaps["prompt"].isin(first_prompt) & gaps["metric"].isin([metric, "fnr"])]
     figures = [
         forest("findings", f"{title(metric)} by finding.{shown}", findings, lambda row: finding_name(row.finding)),
-        forest("gaps", f"Gaps between groups.{shown}", gaps, lambda row: minus(row.group, row.vs_group)),
+        forest(
+            "gaps",
+            f"Gaps between groups, each over the findings eligible for it.{shown}",
+            gaps,
+            lambda row: minus(row.group, row.vs_group),
+        ),
     ]
     if prompted:
         rows = levels[levels["finding"] == "macro"].sort_values("prompt", key=lambda each: each == "", kind="stable")

@@ -60,12 +60,12 @@ class Forest(Drawing):
         for index, row in enumerate(rows):
             if index % 2:
                 axes.axhspan(index - 0.5, index + 0.5, color="#F2F2F2", linewidth=0, zorder=0)
-            if points["estimate"][points["row"] == row].isna().all():
+            if (estimates := points["estimate"][points["row"] == row]).isna().all():
                 where = axes.get_yaxis_transform()
                 axes.text(
                     0.02,
                     index,
-                    "undefined: too few data",
+                    "undefined" if len(estimates) else "not in these data",
                     transform=where,
                     va="center",
                     color="#666666",
@@ -80,6 +80,6 @@ class Forest(Drawing):
             axes.plot(own["estimate"][~solid], own["y"][~solid], linestyle="none", markerfacecolor="white", **look)
         axes.set_yticks(range(len(rows)), [textwrap.fill(row, 34) for row in rows])
         axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.locator_params(axis="x", nbins=max(3, 8 // self.points["panel"].nunique()))
+        axes.locator_params(axis="x", nbins=max(2, 8 // self.points["panel"].nunique()))
         axes.tick_params(axis="y", length=0)
         axes.spines[["top", "right", "left"]].set_visible(False)

@@ -44,7 +44,7 @@ def design_figure(view: View) -> Design:
         sizes = view.results.cohort.query("dataset == @dataset and subset == 'all' and finding == ''").set_index(
             "group"
         )
-        removed = [f"{step.step}: {step.items_removed:,}" for step in steps.itertuples() if step.items_removed]
+        removed = [f"{step.step}: \u2212{step.items_removed:,}" for step in steps.itertuples() if step.items_removed]
         patients = f" of {sizes.at['all', 'n_units']:,} patients" if steps["units_known"].all() else ""
         held_out = [f"Held out: {sizes.at['held out', 'n']:,} items"] if "held out" in sizes.index else []
         models = estimates["model"][estimates["dataset"] == dataset].unique()

@@ -1,0 +1,65 @@
+"""Print the plan reference from the schema: python docs/make_reference.py > docs/plan-reference.md"""
+
+import inspect
+import json
+from collections.abc import Iterator
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from radlock.core.spec import Spec
+from radlock.plan import datasets, model_kinds
+from radlock.plan.schema import Plan
+
+
+def _parts(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    for argument in () if get_origin(annotation) is Literal else get_args(annotation):
+        yield from _parts(argument)
+
+
+def _specs(field: FieldInfo) -> list[type[Spec]]:
+    return [part for part in _parts(field.annotation) if isinstance(part, type) and issubclass(part, Spec)]
+
+
+def _row(name: str, field: FieldInfo, description: str) -> str:
+    choices = [
+        f"`{each}`" for part in _parts(field.annotation) if get_origin(part) is Literal for each in get_args(part)
+    ]
+    values = ", ".join([*choices, *(f"[{spec.__name__}](#{spec.__name__.lower()})" for spec in _specs(field))])
+    shown = "" if field.is_required() else json.dumps(field.default, default=lambda spec: "preset" * 9)
+    default = (
+        "required"
+        if field.is_required()
+        else ""
+        if shown in {"null", "{}", "[]"}
+        else f"`{shown}`"
+        if len(shown) < 40
+        else "preset"
+    )
+    return f"| `{name}` | {values} | {default} | {' '.join(description.split())} |"
+
+
+def reference() -> str:
+    pending: list[type[Spec]] = [Plan, datasets.Dataset, *datasets.KINDS.values(), *model_kinds.KINDS.values()]
+    lines, done = ["# Plan reference", "", "Generated from the schema by `docs/make_reference.py`."], []
+    while pending:
+        if (spec := pending.pop(0)) in done:
+            continue
+        done.append(spec)
+        base = spec.__mro__[1]
+        shared = base if issubclass(base, Spec) and base.model_fields else None
+        lines += ["", f"## {spec.__name__}", "", " ".join(inspect.cleandoc(spec.__doc__ or "").split())]
+        lines[-1] += f" It also has the keys of [{base.__name__}](#{base.__name__.lower()})." if shared else ""
+        lines[-1] = lines[-1].strip()
+        lines += ["", "| Key | Values | Default | Meaning |", "| --- | --- | --- | --- |"]
+        for name, field in spec.model_fields.items():
+            if not shared or name in inspect.get_annotations(spec):
+                lines.append(_row(name, field, field.description or ""))
+                pending += _specs(field)
+        pending += [shared] if shared else []
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    print(reference(), end="")
