@@ -8,6 +8,9 @@ import pytest
 
 from radlock.commands.check import check
 from radlock.commands.verify import verify
+from radlock.plan.study import Study
+from radlock.registration.dependence import Dependence
+from radlock.registration.records import read_chain
 from tests.support.hub import require_model
 from tests.support.marks import assert_marked
 from tests.support.project import REPOSITORY, pick
@@ -90,3 +93,23 @@ def test_every_study_rehearses_to_its_report(project, study):
 def test_every_study_matches_its_lock(project, study):
     project.ship(study)
     assert "It matches its lock" in next(check(study, [], None))
+
+
+def test_clear_chexzero_marks_each_analysis_as_its_authors_do(project):
+    project.ship("clear-chexzero")
+    versions = [Dependence(record.parsed) for record in read_chain(Study("clear-chexzero"))]
+    arrivals = {}
+    for comparison in versions[-1].comparisons:
+        digest = versions[-1].of_estimate(comparison, "macro")
+        first = next(number for number, version in enumerate(versions) if digest in version.estimates("macro"))
+        is_post_hoc = versions[-1].plan.analyses[comparison.analysis].post_hoc
+        arrivals.setdefault(comparison.analysis, set()).add("post hoc" if is_post_hoc else first)
+    # Later amendments add wordings, models and datasets, and must leave what came before as it was.
+    assert {name for name, found in arrivals.items() if found == {0}} == {
+        "nih",
+        "nih_pa",
+        "nih_misses",
+        "nih_radiologists",
+    }
+    assert (arrivals["templates"], arrivals["vindr"], arrivals["indiana"]) == ({0, 1}, {2}, {3})
+    assert arrivals["template_contrasts"] == arrivals["vindr_demographics"] == arrivals["why_dataset"] == {"post hoc"}
