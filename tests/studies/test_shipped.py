@@ -8,11 +8,15 @@ import pytest
 
 from radlock.commands.check import check
 from radlock.commands.verify import verify
+from radlock.plan.study import Study
+from radlock.registration.dependence import Dependence
+from radlock.registration.records import read_chain
 from tests.support.hub import require_model
 from tests.support.marks import assert_marked
 from tests.support.project import REPOSITORY, pick
 
 STUDIES = sorted(path.parent.name for path in REPOSITORY.glob("preregistration/*/plan.yaml"))
+LARGE = {"clear-chexzero", "ct-rate", "chestxray14-plco", "nih-concepts"}
 
 
 def test_the_demo_finds_what_was_planted_and_nothing_else(project):
@@ -55,6 +59,7 @@ def test_nih_predictions_gives_all_28_published_aurocs(project, real_data):
         assert narrowest < row.high - row.low < widest
 
 
+@pytest.mark.whole_study
 def test_nih_sample_gives_the_known_figures_with_real_siglip(project, real_data):
     require_model("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed")
     project.ship("nih-sample")
@@ -69,15 +74,42 @@ def test_nih_sample_gives_the_known_figures_with_real_siglip(project, real_data)
     assert verify("nih-sample").problems == []
 
 
-@pytest.mark.parametrize("study", [name for name in STUDIES if name != "demo"])
+@pytest.mark.parametrize(
+    "study",
+    [pytest.param(name, marks=[pytest.mark.whole_study] * (name in LARGE)) for name in STUDIES if name != "demo"],
+)
 def test_every_study_rehearses_to_its_report(project, study):
     project.ship(study)
     project.run(study, until="report", rehearse=True)
     assert_marked(project.root / f"results/{study}-rehearsal", "rehearsal")
     assert (project.verdicts(f"{study}-rehearsal").verdict != "").all()
+    if (claims := project.root / f"results/{study}-rehearsal/tables/claims.csv").exists():
+        table = pd.read_csv(claims)
+        assert table["Of"].notna().all(), "a claim matches no row of the estimates"
+        assert set(table["Outcome"]) == {"not run"} and "Ours" not in table
 
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_every_study_matches_its_lock(project, study):
     project.ship(study)
     assert "It matches its lock" in next(check(study, [], None))
+
+
+def test_clear_chexzero_marks_each_analysis_as_its_authors_do(project):
+    project.ship("clear-chexzero")
+    versions = [Dependence(record.parsed) for record in read_chain(Study("clear-chexzero"))]
+    arrivals = {}
+    for comparison in versions[-1].comparisons:
+        digest = versions[-1].of_estimate(comparison, "macro")
+        first = next(number for number, version in enumerate(versions) if digest in version.estimates("macro"))
+        is_post_hoc = versions[-1].plan.analyses[comparison.analysis].post_hoc
+        arrivals.setdefault(comparison.analysis, set()).add("post hoc" if is_post_hoc else first)
+    # Later amendments add wordings, models and datasets, and must leave what came before as it was.
+    assert {name for name, found in arrivals.items() if found == {0}} == {
+        "nih",
+        "nih_pa",
+        "nih_misses",
+        "nih_radiologists",
+    }
+    assert (arrivals["templates"], arrivals["vindr"], arrivals["indiana"]) == ({0, 1}, {2}, {3})
+    assert arrivals["template_contrasts"] == arrivals["vindr_demographics"] == arrivals["why_dataset"] == {"post hoc"}
