@@ -31,7 +31,7 @@ def test_tables_and_macros_show_the_estimates_and_users_text_stays_text(project,
     row = pick(project.estimates(), model="b")
     shown = f"{row.estimate:.3f} ({row.low:.3f} to {row.high:.3f})"
     table = pd.read_csv(awkward / "tables/main_auroc.csv", index_col=0)
-    assert table.loc["Macro mean", "Seen [trained on these data]"] == shown
+    assert table.loc["Macro mean", "Seen [trained on this dataset]"] == shown
     assert table.columns[0] == "'" + AWKWARD
     assert rf"\newcommand{{\MainAurocB}}{{{row.estimate:.3f}}}" in (awkward / "numbers.tex").read_text()
     gaps = pd.read_csv(awkward / "tables/main_gaps.csv")
@@ -46,7 +46,7 @@ def test_tables_and_macros_show_the_estimates_and_users_text_stays_text(project,
     assert shown in page and "<script" not in page and "no gap" not in page.lower()
     assert not re.search(r"i00\d\d\d|https?://|\w/\w+\.csv", page)
     for path in awkward.glob("tables/main_*.md"):
-        assert path.read_text().count("Seen") == path.read_text().count(r"Seen \[trained on these data\]")
+        assert path.read_text().count("Seen") == path.read_text().count(r"Seen \[trained on this dataset\]")
 
 
 def test_the_latex_compiles(awkward):

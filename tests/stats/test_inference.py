@@ -32,3 +32,11 @@ def test_simultaneous_intervals_pay_sidak_if_independent_and_nothing_if_identica
     )
     assert inside.mean() == pytest.approx(0.95, abs=0.002)
     assert joint.adjust(2 * tail) == pytest.approx(0.05, abs=0.002)
+
+
+def test_intervals_are_numpys_linear_quantiles_to_the_last_digit():
+    rng = np.random.default_rng(0)
+    for size in (1, 2, 7, 200, 999, 1000):
+        for tail in (0, 0.025, 0.05 / 6, *rng.uniform(0, 0.5, 20)):
+            draws = rng.normal(size=size)
+            assert inference.interval(np.append(draws, np.nan), tail) == tuple(np.quantile(draws, [tail, 1 - tail]))

@@ -19,7 +19,7 @@ from radlock.registration.ledger import marks
 from radlock.registration.status import Marks
 from radlock.score.table import Scores
 from radlock.tabular.marks import score_marks
-from radlock.tabular.sheet import Sheet, plain_name
+from radlock.tabular.sheet import Sheet, among, plain_name
 from radlock.tabular.splits import in_splits
 
 
@@ -97,7 +97,7 @@ def _shared_findings(request: Request, labels: Sheet, sheets: list[Sheet]) -> tu
 
 
 def _repeats(labels: Sheet, sheet: Sheet, key: str, column: str) -> bool:
-    if sheet.text(column).nunique() > labels.text(column).nunique():
+    if sheet.raw(column).head(1000).nunique() > labels.raw(column).nunique():
         return False
     ours = labels.text(column).set_axis(labels.ids(key)).reindex(sheet.text(key))
     return bool((ours.str.removesuffix(".0").to_numpy() == sheet.text(column).str.removesuffix(".0").to_numpy()).all())
@@ -105,7 +105,7 @@ def _repeats(labels: Sheet, sheet: Sheet, key: str, column: str) -> bool:
 
 def _scores(request: Request, labels: Sheet, sheet: Sheet, findings: list[str]) -> pd.DataFrame:
     ids = sheet.ids(request.id)
-    if (unmatched := ~ids.isin(labels.text(request.id))).any():
+    if (unmatched := ~among(ids, labels.text(request.id))).any():
         raise sheet.error(request.id, unmatched, f"not in {labels.name}.")
     scores = pd.DataFrame({finding: sheet.scores(finding) for finding in findings})
     for finding in () if request.common else findings:
@@ -123,7 +123,7 @@ def _scored_records(
 ) -> Records:
     ids = records.items["id"]
     records = records.keep([True] * len(ids), "In the table of labels")
-    covered = pd.DataFrame({name: ids.isin(each.index) for name, each in scores.items()})
+    covered = pd.DataFrame({name: among(ids, each.index) for name, each in scores.items()})
     anywhere = covered.any(axis=1)
     for name in () if request.common else scores:
         if len(lacking := ids[anywhere & ~covered[name]]):

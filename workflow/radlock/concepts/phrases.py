@@ -27,10 +27,10 @@ def read_phrases(path: Path, is_list: bool) -> list[str]:
     if sheet.columns.count("concept") != 1:
         raise RadlockError(f"{path}: needs one column 'concept'. Its columns are: {some(sheet.columns)}.")
     if "concept_idx" in sheet.columns:
-        misplaced = sheet.cells["concept_idx"] != [str(number) for number in range(len(sheet.cells))]
+        misplaced = sheet.text("concept_idx") != [str(number) for number in range(len(sheet.cells))]
         if misplaced.any():
             raise sheet.error("concept_idx", misplaced, "concepts are numbered from 0, in the file's order.")
-    return sheet.cells["concept"].tolist()
+    return sheet.text("concept").tolist()
 
 
 def require_distinct(path: Path, phrases: list[str]) -> None:

@@ -8,7 +8,7 @@ from radlock.estimate.flags import flags
 from radlock.estimate.multiplicity import adjust_rows
 from radlock.estimate.results import Results
 from radlock.estimate.rows import RowMaker
-from radlock.estimate.table import ESTIMATES, SEPARATOR, VERDICTS, as_frame, describe
+from radlock.estimate.table import ESTIMATES, SEPARATOR, VERDICTS, as_frame, describe, origins_of
 from radlock.estimate.verdicts import Verdict, judge_family
 from radlock.plan import prose
 from radlock.plan.comparisons import comparisons
@@ -30,9 +30,10 @@ def evaluate(
         own = [comparison for comparison in promised if comparison.analysis == name]
         for batch in [own] if analysis.adjust else [[comparison] for comparison in own]:
             rows = [row for comparison in batch for row in maker.all_rows(comparison)]
+            origin = {comparison: origins_of(plan, comparison) for comparison in batch}
             for row, adjusted in zip(rows, adjust_rows(plan, rows), strict=True):
                 status = history.of_estimate(row.comparison, row.finding) if history else None
-                estimates.append(with_status(describe(plan, row, adjusted), status))
+                estimates.append(with_status(describe(plan, row, adjusted, origin[row.comparison]), status))
     table = as_frame([*estimates, *audited], ESTIMATES)
     table["flag"] = flags(plan, table)
     verdicts = [
@@ -61,7 +62,7 @@ def claim(plan: Plan, name: str) -> str:
 
 
 def describe_verdict(plan: Plan, verdict: Verdict) -> dict[str, Any]:
-    return describe(plan, verdict.row, verdict.adjusted) | {
+    return describe(plan, verdict.row, verdict.adjusted, origins_of(plan, verdict.row.comparison)) | {
         "hypothesis": verdict.name,
         "version": "current",
         "claim": claim(plan, verdict.name),

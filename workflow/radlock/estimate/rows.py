@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from radlock.core.errors import some
 from radlock.estimate.cautions import UNVARYING, UNVARYING_SIDE, conditions, is_constant
 from radlock.estimate.eligibility import SPARSE, is_sparse, unmet_rule, unstable_threshold
 from radlock.estimate.sample import Inputs, Sample, Selection, Size
@@ -171,7 +172,7 @@ def _macro_row(comparison: Comparison, group: str, vs_group: str, terms: list[Te
             name: f"only in {sample.dataset}" for name in sample.findings if name not in (*findings, *left_out)
         }
     values = np.full(terms[0].sample.plan.bootstrap.resamples + 1, np.nan)
-    notes = [f"{len(left_out)} of {len(left_out) + len(used)} findings left out"] if left_out else []
+    notes = [f"not averaged: {some(left_out, 4)}"] if left_out else []
     sparse = [term for term in terms if is_sparse(term.sample, term.selection, findings, comparison.metric)]
     if not used:
         notes = ["undefined: no finding is eligible"]

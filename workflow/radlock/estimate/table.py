@@ -6,6 +6,7 @@ import pandas as pd
 
 from radlock.estimate.multiplicity import Adjusted
 from radlock.estimate.rows import Row
+from radlock.plan.comparisons import Comparison
 from radlock.plan.metrics import METRICS
 from radlock.plan.overlap import training_overlap
 from radlock.plan.schema import Plan
@@ -57,10 +58,13 @@ def origins(plan: Plan, sides: set[tuple[str, str]]) -> dict[str, str]:
     }
 
 
-def describe(plan: Plan, row: Row, adjusted: Adjusted) -> dict[str, Any]:
+def origins_of(plan: Plan, comparison: Comparison) -> dict[str, str]:
+    return origins(plan, {(side.model, side.dataset) for side in comparison.sides(plan)})
+
+
+def describe(plan: Plan, row: Row, adjusted: Adjusted, origin: dict[str, str]) -> dict[str, Any]:
     comparison = row.comparison
-    fields: dict[str, Any] = vars(comparison) | row.size._asdict()
-    fields |= origins(plan, {(side.model, side.dataset) for side in comparison.sides(plan)})
+    fields: dict[str, Any] = vars(comparison) | row.size._asdict() | origin
     notes = row.notes + [USES_LABELS] * any(
         uses_labels(plan, name) for name in (comparison.model, comparison.vs_model) if name
     )

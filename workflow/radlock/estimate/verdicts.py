@@ -48,7 +48,7 @@ def judge_family(maker: RowMaker, names: list[str]) -> list[Verdict]:
     tails = _holm_tails(hypotheses, p_values) if method == "holm" else [each.tail for each in adjusted]
     verdicts = []
     for name, hypothesis, row, p, shown, tail in zip(names, hypotheses, rows, p_values, adjusted, tails, strict=True):
-        if plan.analyses[hypothesis.analysis].adjust and not hypothesis.family and row.is_contrast:
+        if not hypothesis.family and _is_adjusted_in_tables(maker, row):
             row.notes.append("tested alone: the analysis's adjustment is for its tables")
         # No miss among ten patients on each side gives a gap of exactly 0 in every draw, and proves nothing.
         if not row.has_interval or is_constant(row.values):
@@ -60,6 +60,16 @@ def judge_family(maker: RowMaker, names: list[str]) -> list[Verdict]:
             row.notes.append("Holm's step-down decides the verdict; the interval shown is Bonferroni's, and is wider")
         verdicts.append(Verdict(name, row, shown, p, verdict, any(other != verdict for other in nearby)))
     return verdicts
+
+
+def _is_adjusted_in_tables(maker: RowMaker, row: Row) -> bool:
+    sample = maker.sample(row.comparison.analysis, row.comparison.dataset)
+    if not (sample.analysis.adjust and row.is_contrast):
+        return False
+    return (
+        sample.analysis.adjust.over != ["groups"]
+        or len(sample.groups.get(row.comparison.grouping, ())) > 1 + row.comparison.gap
+    )
 
 
 def _holm_tails(hypotheses: list[Hypothesis], p_values: list[float]) -> list[float]:

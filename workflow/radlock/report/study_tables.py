@@ -85,9 +85,14 @@ def _fewer(view: View) -> list[str]:
 
 def positives_table(view: View) -> Table:
     cohort = view.results.cohort
+    several = cohort["dataset"].nunique() > 1
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for row in cohort[cohort["finding"] != ""].itertuples():
-        start = {"Dataset": view.dataset(row.dataset), "Finding": finding_name(row.finding), "Labelled": f"{row.n:,}"}
+        start = {
+            "Dataset": view.dataset(row.dataset) * several,
+            "Finding": finding_name(row.finding),
+            "Labelled": f"{row.n:,}",
+        }
         cell = f"{row.n_positive:,} ({_units(view, row.dataset, row.n_positive_units)})"
         rows.setdefault((row.dataset, row.finding), start)[row.group] = cell
     return Table(

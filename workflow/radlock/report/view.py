@@ -14,7 +14,7 @@ from radlock.plan.overlap import training_overlap
 from radlock.plan.partial import without
 from radlock.plan.schema import Plan
 
-OVERLAP = "trained on these data"
+OVERLAP = "trained on this dataset"
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from radlock.fetch.fetched import checked_paths, fetched
 from radlock.plan.model_kinds import parse_model
 from radlock.score.table import SCORES, Scores, write_scores
 from radlock.tabular.marks import score_marks
+from radlock.tabular.sheet import among
 
 
 def run(job: Job) -> None:
@@ -15,7 +16,7 @@ def run(job: Job) -> None:
     findings = read_json(job.input("items") / "findings.json")
     table = spec.module().scores(spec, checked_paths(fetched(job, "model")), job.order["dataset"], findings)
     ids = read_table(job.input("items") / "manifest.parquet", "manifest")["id"]
-    wanted = table[table.index.isin(ids)]
+    wanted = table[among(table.index.to_series(), ids).to_numpy()]
     if wanted.empty:
         raise RadlockError(
             f"{job.name}: no id in the scores ({some(table.index, 2)}) is the dataset's ({some(ids, 2)})."

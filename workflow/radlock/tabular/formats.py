@@ -7,15 +7,19 @@ import io
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 import pyarrow.parquet as pq
 
 from radlock.core.errors import RadlockError
 
 Rows = list[list[str]]
+MAX_HEADER_CHARACTERS = 200_000
 DELIMITERS = ",;\t|"
 
 
@@ -24,28 +28,38 @@ def is_parquet(path: Path) -> bool:
         return stream.read(4) == b"PAR1"
 
 
-def frame_as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """A typed table as the text that reads back to the same values."""
-    columns = [[_cell(value) for value in frame.iloc[:, index].tolist()] for index in range(frame.shape[1])]
-    return pd.DataFrame(dict(enumerate(columns)), dtype="str").set_axis([str(name).strip() for name in frame], axis=1)
+def as_cells(column: pd.Series) -> pd.Series:
+    """Text, except that floats stay floats: they are most often scores, which would only be parsed again."""
+    if column.dtype.kind == "f":
+        return pd.Series(column.to_numpy(np.float64, na_value=np.nan), index=column.index)
+    return cells_as_text(column)
+
+
+def cells_as_text(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.fillna("").astype("str").str.strip()
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    return pd.Series(
+        pd.array([_cell(value) for value in distinct.tolist()], dtype="str").take(codes), index=column.index
+    )
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
     try:
-        table = pq.read_table(path)
+        table = pq.ParquetFile(path).read()
     except (pa.ArrowException, OSError) as error:
         raise RadlockError(f"{path}: not a readable Parquet file: {error}") from None
-    # A null is an empty cell. NaN is a value, and not one that a score may have.
-    columns = {
-        index: ["NaN" if value != value else value for value in column.to_pylist()]
-        for index, column in enumerate(table.columns)
-    }
-    frame = pd.DataFrame(columns, dtype=object).set_axis(table.column_names, axis=1)
-    return frame_as_text(frame.drop(columns="__index_level_0__", errors="ignore"))
+    columns = []
+    for column in table.columns:
+        # A null is an empty cell. NaN is a value, and not one that a score may have.
+        if pa.types.is_floating(column.type) and pc.any(pc.is_nan(column)).as_py():
+            column = pa.array(["NaN" if value != value else _cell(value) for value in column.to_pylist()])
+        columns.append(column.to_pandas(integer_object_nulls=True))
+    return pd.concat(columns, axis=1, keys=table.column_names).drop(columns="__index_level_0__", errors="ignore")
 
 
 def _cell(value: Any) -> str:
-    if value is None or value is pd.NA or value != value:
+    if value is None or value is pd.NA or value is pd.NaT or value != value:
         return ""
     # A column of whole numbers with a gap in it arrives as floats.
     return (
@@ -55,23 +69,56 @@ def _cell(value: Any) -> str:
     )
 
 
-def read_rows(path: Path, key: str | None) -> tuple[Rows, str]:
-    """Every row, and the delimiter. `key` is a column that the header is known to have."""
+class Grid(NamedTuple):
+    cells: pd.DataFrame
+    """Stripped text, indexed by the row's number. Short rows are filled with empty cells."""
+    widths: pd.Series
+    delimiter: str
+
+
+def _grid(rows: Rows, delimiter: str) -> Grid:
+    index = range(1, len(rows) + 1)
+    cells = pd.DataFrame(rows, index=index, dtype="str")
+    return Grid(cells.apply(cells_as_text) if cells.size else cells, pd.Series(map(len, rows), index=index), delimiter)
+
+
+def _plain_grid(text: str, delimiter: str) -> Grid | None:
+    """Ten times as fast, for the usual file: a rectangle with no quotes and no empty lines."""
+    if '"' in text:
+        return None
+    names = [str(index) for index in range(text[:MAX_HEADER_CHARACTERS].partition("\n")[0].count(delimiter) + 1)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    cells = table.to_pandas().apply(cells_as_text).set_axis(range(1, len(table) + 1))
+    return Grid(cells, pd.Series(len(names), index=cells.index), delimiter)
+
+
+def read_grid(path: Path, key: str | None) -> Grid:
+    """`key` is a column that the header is known to have."""
     content = path.read_bytes()
     if content.startswith(b"PK\x03\x04"):
-        return _workbook(path, content), ""
+        return _grid(_workbook(path, content), "")
     if content.startswith(b"\x1f\x8b"):
         try:
             content = gzip.decompress(content)
         except (OSError, EOFError, zlib.error) as error:
             raise RadlockError(f"{path}: not a whole gzip file ({error}).") from None
     text = _decode(path, content)
-    delimiter = _delimiter(text[:20_000].splitlines()[:20], key)
+    delimiter = _delimiter(text[:MAX_HEADER_CHARACTERS].splitlines()[:20], key)
+    if grid := _plain_grid(text, delimiter):
+        return grid
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True
     )
     try:
-        return list(reader), delimiter
+        return _grid(list(reader), delimiter)
     except csv.Error as error:
         raise RadlockError(f"{path}, row {reader.line_num}: {error}. Is a quotation mark left open?") from None
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from radlock.core.errors import RadlockError, counted, some, suggest
 from radlock.tabular import formats
@@ -30,7 +32,7 @@ def plain_name(name: str) -> str:
 class Sheet:
     name: str
     cells: pd.DataFrame
-    """Stripped text, indexed by the row's number in the file."""
+    """Stripped text, or floats where the source had them, indexed by the row's number in the file."""
     decimal_commas: bool = False
 
     @classmethod
@@ -39,35 +41,33 @@ class Sheet:
         try:
             if formats.is_parquet(path):
                 return cls.of(str(path), formats.read_parquet(path))
-            rows, delimiter = formats.read_rows(path, key)
+            cells, widths, delimiter = formats.read_grid(path, key)
         except OSError as error:
             raise RadlockError(f"{path}: cannot be read: {error.strerror}.") from None
-        numbered = [(number, row) for number, row in enumerate(rows, 1) if any(map(str.strip, row))]
-        keyed = (
-            at for at, (_, row) in enumerate(numbered[:_TITLE_ROWS]) if plain_name(key or "") in map(plain_name, row)
-        )
-        start = next(keyed, 0) if key else 0
-        if len(numbered) < start + 2:
+        filled = (cells != "").any(axis=1)
+        cells = cells if filled.all() else cells[filled]
+        top = cells.head(_TITLE_ROWS).to_numpy().tolist()
+        start = next((at for at, row in enumerate(top) if key and plain_name(key) in map(plain_name, row)), 0)
+        if len(cells) < start + 2:
             raise RadlockError(f"{path}: has no rows below a header.")
-        header, body = [cell.strip() for cell in numbered[start][1]], numbered[start + 1 :]
+        header, body = top[start], cells.iloc[start + 1 :]
         while not header[-1]:
             header.pop()
-        for number, row in body:
-            if (len(row) < len(header) and delimiter) or any(map(str.strip, row[len(header) :])):
-                raise RadlockError(
-                    f"{path}, row {number}: has {counted(len(row), 'cell')}; the header has {len(header)}."
-                )
-        width = len(header)
-        values = [row if len(row) == width else (row + [""] * width)[:width] for _, row in body]
-        cells = pd.DataFrame(values, index=[number for number, _ in body], dtype="str")
-        cells = cells.apply(lambda column: column.str.strip()).set_axis(header, axis=1)
-        return cls(str(path), cells, decimal_commas=delimiter != ",")
+        ragged = (body.iloc[:, len(header) :] != "").any(axis=1) | (
+            (widths[body.index] < len(header)) & bool(delimiter)
+        )
+        if ragged.any():
+            row = ragged.idxmax()
+            raise RadlockError(f"{path}, row {row}: has {counted(widths[row], 'cell')}; the header has {len(header)}.")
+        return cls(str(path), body.iloc[:, : len(header)].set_axis(header, axis=1), decimal_commas=delimiter != ",")
 
     @classmethod
     def of(cls, name: str, frame: pd.DataFrame) -> "Sheet":
         if frame.empty:
             raise RadlockError(f"{name}: has no rows.")
-        return cls(name, formats.frame_as_text(frame).set_axis(range(1, len(frame) + 1)))
+        frame = frame.set_axis(range(1, len(frame) + 1))
+        columns = [formats.as_cells(frame.iloc[:, index]) for index in range(frame.shape[1])]
+        return cls(name, pd.concat(columns, axis=1, keys=[str(column).strip() for column in frame]))
 
     @property
     def columns(self) -> list[str]:
@@ -80,6 +80,10 @@ class Sheet:
         return Sheet(self.name, self.cells[keep], self.decimal_commas)
 
     def text(self, column: str) -> pd.Series:
+        cells = self.raw(column)
+        return formats.cells_as_text(cells) if cells.dtype.kind == "f" else cells
+
+    def raw(self, column: str) -> pd.Series:
         exact = [name for name in self.columns if name == column]
         found = exact or [name for name in self.columns if plain_name(name) == plain_name(column)]
         if not found:
@@ -115,17 +119,18 @@ class Sheet:
 
     def scores(self, column: str) -> pd.Series:
         """Finite numbers, and NaN where the cell is empty."""
-        text = self.text(column)
-        if self.decimal_commas:
-            text = text.str.replace(",", ".")
-        filled = text.where(text != "", "0").to_numpy(dtype=object)
-        try:
-            values = filled.astype(np.float64)
-        except ValueError:
-            values = np.array([_number_or_nan(each) for each in filled])
-        if not np.isfinite(values).all():
-            raise self.error(column, ~np.isfinite(values), "a score must be a finite number.")
-        return pd.Series(values, index=text.index).where(text != "")
+        cells = self.raw(column)
+        if cells.dtype.kind == "f":
+            values, empty = cells.to_numpy(), cells.isna().to_numpy()
+        else:
+            text, empty = cells.str.replace(",", ".") if self.decimal_commas else cells, (cells == "").to_numpy()
+            try:
+                values = pa.array(text.mask(empty)).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            except pa.ArrowInvalid:
+                values = np.array([_number_or_nan(each) for each in text])
+        if (bad := ~(np.isfinite(values) | empty)).any():
+            raise self.error(column, bad, "a score must be a finite number.")
+        return pd.Series(values, index=cells.index)
 
     def attribute(self, column: str, name: str) -> pd.Series:
         """`age` in years, `sex` as F or M where it is either, anything else as text; null where missing."""
@@ -149,6 +154,12 @@ class Sheet:
         if bad:
             raise self.error(column, text.isin(bad), rule)
         return text.map(parsed)
+
+
+def among(values: pd.Series, others: pd.Series | pd.Index) -> pd.Series:
+    """`values.isin(others)` for text, which pandas does one item at a time."""
+    found = pc.is_in(pa.array(values, pa.large_string()), pa.array(others, pa.large_string()))
+    return pd.Series(found.to_numpy(zero_copy_only=False), index=values.index)
 
 
 def _number_or_nan(text: str) -> float:
