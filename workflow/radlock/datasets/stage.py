@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 
 from radlock.core.errors import RadlockError, counted
 from radlock.core.files import write_json
@@ -11,6 +11,7 @@ from radlock.core.job import Job
 from radlock.core.parquet import write_table
 from radlock.core.spec import Invalid
 from radlock.datasets.deferred import Deferred
+from radlock.datasets.patients import sample_units
 from radlock.datasets.records import Records
 from radlock.fetch.fetched import checked_paths, fetched
 from radlock.plan.datasets import Dataset, PatientSample, parse_dataset
@@ -20,12 +21,23 @@ from radlock.tabular.splits import in_splits
 
 def run(job: Job) -> None:
     spec = parse_dataset(job.order["dataset"])
-    records = select(spec, checked_paths(fetched(job)))
+    files = checked_paths(fetched(job))
+    records = select(spec, files)
     records.save(job.folder)
     Deferred.of(spec).save(job.folder)
     # All that the stages before the cohort may read: no label and no attribute.
-    write_table(job.folder / "manifest.parquet", records.items[["id", "file"]], "manifest")
+    write_table(job.folder / "manifest.parquet", _manifest(spec, files, records), "manifest")
     write_json(job.folder / "findings.json", list(records.labels.columns))
+
+
+def _manifest(spec: Dataset, files: dict[str, Path], records: Records) -> pd.DataFrame:
+    """For volumes, the column `volume` says how to read each: all, besides its bytes, that decides its voxels."""
+    manifest, common = records.items[["id", "file"]], spec.volume_settings()
+    if common is None or spec.media() is None:
+        return manifest
+    by_item = getattr(spec.module(), "volume_settings", None)
+    settings = by_item(spec, files, manifest["id"]) if by_item else [common] * len(manifest)
+    return manifest.assign(volume=[each.model_dump_json() for each in settings])
 
 
 def select(spec: Dataset, files: dict[str, Path]) -> Records:
@@ -72,8 +84,5 @@ def _with_chosen_findings(spec: Dataset, records: Records, source: Path) -> Reco
 
 def _sample_patients(records: Records, split: str, sample: PatientSample) -> Records:
     inside, units = records.in_split(split), records.items["unit"]
-    patients = sorted(units[inside].unique())
-    if all(patient.isascii() and patient.isdigit() for patient in patients):
-        patients.sort(key=int)
-    chosen = np.random.default_rng(sample.seed).choice(patients, round(sample.share * len(patients)), replace=False)
+    chosen = sample_units(units[inside], sample)
     return records.keep(~inside | units.isin(chosen), f"Not among the sampled patients of {split}")

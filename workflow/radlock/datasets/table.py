@@ -39,10 +39,11 @@ def _splits(sheet: Sheet, column: str) -> pd.Series:
 def simulate(spec: Table, population: Population, files: dict[str, Path]) -> tuple[list[str], list[str]]:
     """Write the table. Returns each image's id, and its path in the folder or archive."""
     items = population.items
+    suffix = ".png" if spec.volumes is None else ".npz" if spec.volumes.array else ".nii.gz"
     names = [
-        f"sim-{patient:05}-{visit:02}.png" for patient, visit in zip(items["patient"], items["visit"], strict=True)
+        f"sim-{patient:05}-{visit:02}{suffix}" for patient, visit in zip(items["patient"], items["visit"], strict=True)
     ]
-    ids = [name.removesuffix(".png") for name in names] if spec.file not in {None, spec.id} else names
+    ids = [name.removesuffix(suffix) for name in names] if spec.file not in {None, spec.id} else names
     columns: dict[Any, Any] = {
         spec.unit: items["patient"],
         spec.id: ids,

@@ -12,6 +12,7 @@ from PIL import Image
 from radlock.core.job import Job
 from radlock.plan.datasets import Dataset, parse_dataset
 from radlock.plan.selection import Condition, Grouping
+from radlock.simulate.ct import scans, volume_file
 from radlock.simulate.population import Population, draw_population, pack_as_named, write_as_named
 from radlock.simulate.radiograph import radiographs
 from radlock.tabular.conditions import group_masks, meets
@@ -31,14 +32,22 @@ def run(job: Job) -> None:
     if "only" in files:
         write_as_named(pd.DataFrame({"id": ids}), files["only"])
     if spec.media():
-        drawn = zip(names, radiographs(population, with_markers=not spec.generated), strict=True)
-        images = [(name, _image_file(name, pixels, population, row)) for row, (name, pixels) in enumerate(drawn)]
+        images = list(zip(names, _contents(spec, population, names), strict=True))
         archives = [path for role, path in files.items() if role.startswith("archive")]
         for index, path in enumerate(archives):
             pack_as_named(images[index :: len(archives)], path)
         for name, content in [] if archives else images:
             (files["images"] / name).parent.mkdir(parents=True, exist_ok=True)
             (files["images"] / name).write_bytes(content)
+
+
+def _contents(spec: Dataset, population: Population, names: list[str]) -> list[bytes]:
+    if common := spec.volume_settings():
+        by_item = getattr(spec.module(), "simulated_settings", None)
+        settings = by_item(spec, len(names)) if by_item else [common] * len(names)
+        return [volume_file(*each) for each in zip(names, scans(population), settings, strict=True)]
+    drawn = zip(names, radiographs(population, with_markers=not spec.generated), strict=True)
+    return [_image_file(name, pixels, population, row) for row, (name, pixels) in enumerate(drawn)]
 
 
 def rehearsal_population(spec: Dataset, order: dict[str, Any]) -> Population:

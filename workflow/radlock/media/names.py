@@ -12,8 +12,10 @@ def normal(name: str) -> str:
 class Wanted:
     """A path answers to a name that is the whole of it or its end: `images_003/images/a.png` to `a.png`."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], folders: bool = False) -> None:
         self.names = {normal(name) for name in names}
+        self.folders = folders
+        """Whether a folder can answer too, as a DICOM series does."""
 
     def answering(self, path: str) -> list[str]:
         parts = normal(path).split("/")

@@ -19,10 +19,12 @@ from radlock.fetch.archives import members
 from radlock.fetch.fetched import fetched
 from radlock.fetch.store import Store
 from radlock.imaging.decode import UndecodableError, decode, read_pinned
+from radlock.imaging.volume import read_volume
 from radlock.media.headers import read_headers
 from radlock.media.names import Wanted, normal, shard_of
 from radlock.plan.decoding import Decoding
 from radlock.plan.sources import File
+from radlock.plan.volumes import Volumes
 from radlock.tabular.sheet import Sheet
 
 Found = tuple[str, Path, str]
@@ -38,14 +40,16 @@ def run(job: Job) -> None:
     store = Store.of(job)
     finder = {"folder": _in_folder, "archive": _in_archive, "url": _from_addresses}[job.order["from"]]
     found: dict[str, tuple[str, str, bool]] = {}
-    for name, path, sha256 in finder(job, store, Wanted(manifest["name"])):
+    volumes = dict(zip(manifest["name"], manifest["volume"], strict=True)) if "volume" in manifest else {}
+    for name, path, sha256 in finder(job, store, Wanted(manifest["name"], folders=bool(volumes))):
         if name in found and found[name][1] != sha256:
             raise RadlockError(f"Dataset {job.name}: different files answer to the name {name}. Give its whole path.")
         # Decoding is the slow part of embedding, so it is done twice only where failures are to be counted.
         found[name] = (
             job.refer(path),
             sha256,
-            not job.order["exclude_bad"] or _decodes(path, sha256, Decoding(**job.order["decoding"])),
+            not job.order["exclude_bad"]
+            or _decodes(path, sha256, Decoding(**job.order["decoding"]), volumes.get(name)),
         )
         job.progress(len(found), None if finder is _in_archive else len(manifest), "images")
     present = manifest["name"].isin(found)
@@ -54,6 +58,8 @@ def run(job: Job) -> None:
         raise missing_images(job.name, manifest["file"][~present])
     media = pd.DataFrame([found[name] for name in manifest["name"][present]], columns=["location", "sha256", "decodes"])
     media.insert(0, "id", manifest["id"][present].to_numpy())
+    if "volume" in manifest:
+        media["volume"] = pd.array(manifest["volume"][present], dtype="str")
     if Deferred.load(job.input("items")).attributes:
         # Apart from the media table, which is all that an encoder reads.
         write_table(job.folder / "headers.parquet", read_headers(job, media), "headers")
@@ -68,9 +74,12 @@ def missing_images(dataset: str, files: pd.Series) -> RadlockError:
     )
 
 
-def _decodes(path: Path, sha256: str, decoding: Decoding) -> bool:
+def _decodes(path: Path, sha256: str, decoding: Decoding, volume: str | None) -> bool:
     try:
-        decode(read_pinned(path, sha256), decoding)
+        if volume:
+            read_volume(path, sha256, Volumes.model_validate_json(volume))
+        else:
+            decode(read_pinned(path, sha256), decoding)
     except UndecodableError:
         return False
     return True
@@ -81,10 +90,21 @@ def _in_folder(job: Job, store: Store, wanted: Wanted) -> Iterator[Found]:
     hashes = local.listing(folder)
     if job.order["sha256"] not in {None, digest(hashes)}:
         raise RadlockError(f"{folder}: its files do not match their pinned hash.")
+    if wanted.folders:
+        hashes = hashes | _folder_hashes(hashes)
     for path, sha256 in hashes.items():
         yield from (
             (name, folder / path, sha256) for name in wanted.answering(path) if name == path or name not in hashes
         )
+
+
+def _folder_hashes(hashes: dict[str, str]) -> dict[str, str]:
+    """Each subfolder as one item, made of the files that lie directly in it."""
+    folders: dict[str, dict[str, str]] = {}
+    for path, sha256 in hashes.items():
+        parent, _, name = path.rpartition("/")
+        folders.setdefault(parent, {})[name] = sha256
+    return {parent: digest(files) for parent, files in folders.items() if parent}
 
 
 def _in_archive(job: Job, store: Store, wanted: Wanted) -> Iterator[Found]:

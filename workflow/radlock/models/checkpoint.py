@@ -15,7 +15,8 @@ Layout = dict[str, tuple[int, ...]]
 
 
 class Checkpoint:
-    def __init__(self, path: Path, family: str) -> None:
+    def __init__(self, path: Path, family: str, unused: str | None = None) -> None:
+        """Keys that match the pattern `unused` may be there or not, and hold anything. They give only sizes."""
         self.path, self.family = path, family
         try:
             # Mapped, so that a job reads only the tower that it uses.
@@ -28,10 +29,12 @@ class Checkpoint:
             saved = saved.get(wrapper, saved) if isinstance(saved, dict) else saved
         if not isinstance(saved, dict):
             raise self.error(f"it holds a {type(saved).__name__}, not tensors by name")
-        if odd := [name for name, value in saved.items() if not (torch.is_tensor(value) and value.is_floating_point())]:
-            raise self.error(f"these are not floating-point tensors: {some(odd)}")
         prefix = "module." if all(str(name).startswith("module.") for name in saved) else ""
         self.tensors: Tensors = {str(name).removeprefix(prefix): tensor for name, tensor in saved.items()}
+        self.unused = {name for name in self.tensors if unused and re.fullmatch(unused, name)}
+        used = {name: value for name, value in self.tensors.items() if name not in self.unused}
+        if odd := [name for name, value in used.items() if not (torch.is_tensor(value) and value.is_floating_point())]:
+            raise self.error(f"these are not floating-point tensors: {some(odd)}")
 
     def error(self, cause: str) -> RadlockError:
         return RadlockError(f"{self.path}: not a {self.family} checkpoint: {cause}.")
@@ -49,7 +52,7 @@ class Checkpoint:
         return max(1, len(numbers))
 
     def require(self, layout: Layout) -> None:
-        shapes = {name: tuple(tensor.shape) for name, tensor in self.tensors.items()}
+        shapes = {name: tuple(tensor.shape) for name, tensor in self.tensors.items() if name not in self.unused}
         problems = {
             "missing keys": [name for name in layout if name not in shapes],
             "unexpected keys": [name for name in shapes if name not in layout],
@@ -67,7 +70,7 @@ class Checkpoint:
         return {
             name: tensor.detach().to(device, torch.float32, copy=True)
             for name, tensor in self.tensors.items()
-            if wanted(name)
+            if wanted(name) and name not in self.unused
         }
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from radlock.core.spec import as_list
+from radlock.plan import ct_models
 from radlock.plan.models import DualEncoder, Model, require_distinct
 from radlock.plan.preprocess import Preprocess
 from radlock.plan.sources import File, Weights
@@ -73,4 +74,4 @@ class Clear(DualEncoder):
     default_preprocess: ClassVar[Preprocess] = Preprocess(fit="pad", size=448, filter="lanczos", antialias=True)
 
 
-KINDS: dict[str, type[Model]] = {"chexzero": CheXzero, "clear": Clear}
+KINDS: dict[str, type[Model]] = {"chexzero": CheXzero, "clear": Clear, **ct_models.KINDS}

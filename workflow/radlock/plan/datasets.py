@@ -11,6 +11,7 @@ from radlock.plan.decoding import Decoding
 from radlock.plan.kinds import Kind, choose_kind
 from radlock.plan.selection import Condition
 from radlock.plan.sources import File, Images
+from radlock.plan.volumes import Volumes
 
 
 class PatientSample(Spec):
@@ -67,6 +68,12 @@ class Dataset(Kind):
         return self
 
     @model_validator(mode="after")
+    def _decoding_applies(self) -> Self:
+        if self.volume_settings() and self.decoding != Decoding():
+            raise Invalid(("decoding",), "'decoding' is for 2D images, and this dataset holds volumes.")
+        return self
+
+    @model_validator(mode="after")
     def _renames_its_findings(self) -> Self:
         if (native := self.native_findings()) is not None:
             self.renamed(native)
@@ -88,6 +95,10 @@ class Dataset(Kind):
 
     def media(self) -> Images | None:
         return self.images
+
+    def volume_settings(self) -> Volumes | None:
+        """None if the images are 2D."""
+        return None
 
     def attribute_names(self) -> list[str]:
         raise NotImplementedError
@@ -251,6 +262,8 @@ class Table(Dataset):
     """A list of columns, or finding to column. Values are 1, 0, or empty for unknown."""
     attributes: dict[str, str] = Field({})
     """A list of columns, or attribute to column. `sex` becomes F or M, and `age` years."""
+    volumes: Volumes | None = None
+    """Says that the images are CT volumes. `{}` takes each file at its word."""
 
     implementation: ClassVar[str] = "radlock.datasets.table"
 
@@ -269,6 +282,9 @@ class Table(Dataset):
             for name in taken & getattr(self, key).keys():
                 raise Invalid((key,), f"'{name}' is reserved. Give it another name, as in {{other_name: {name}}}.")
         return self
+
+    def volume_settings(self) -> Volumes | None:
+        return self.volumes
 
     def attribute_names(self) -> list[str]:
         return sorted(self.attributes)
@@ -317,4 +333,6 @@ KINDS: dict[str, type[Dataset]] = {
 
 
 def parse_dataset(value: Any) -> Dataset:
-    return choose_kind(value, KINDS, "radlock.datasets")
+    from radlock.plan import ct_datasets  # Its kinds extend this module's.
+
+    return choose_kind(value, KINDS | ct_datasets.KINDS, "radlock.datasets")

@@ -79,6 +79,10 @@ class DualEncoder(Model):
         """Whether it averages several encoders, and so has no single embedding space."""
         return False
 
+    @property
+    def reads_volumes(self) -> bool:
+        return False
+
 
 def _over(inherited: Any, given: Any) -> Any:
     if isinstance(inherited, dict) and isinstance(given, dict):
@@ -155,6 +159,8 @@ class Ensemble(DualEncoder):
                 raise Invalid((name,), f"give '{name}' to each member, not to the ensemble.")
         if len({member.generated for member in self.members}) > 1:
             raise Invalid(("members",), "models that the run itself fits cannot be mixed with others.")
+        if len({member.reads_volumes for member in self.members}) > 1:
+            raise Invalid(("members",), "models that read volumes cannot be mixed with ones that read 2D images.")
         require_distinct("members", [member.identity() for member in self.members])
         return self
 
@@ -165,6 +171,10 @@ class Ensemble(DualEncoder):
     @property
     def is_ensemble(self) -> bool:
         return True
+
+    @property
+    def reads_volumes(self) -> bool:
+        return self.members[0].reads_volumes
 
     def role(self, index: int, role: str) -> str:
         return f"member{index + 1}.{role}"

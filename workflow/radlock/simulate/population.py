@@ -50,6 +50,10 @@ def draw_population(
     return Population(items, pd.DataFrame(present.astype(int), columns=findings), seed)
 
 
+def dicom_ages(ages: pd.Series) -> pd.Series:
+    return ages.map(lambda age: f"{round(float(age)):03}Y", na_action="ignore")
+
+
 def write_as_named(table: pd.DataFrame, path: Path) -> None:
     """In the format that the file's name promises."""
     if ".parquet" in path.suffixes:

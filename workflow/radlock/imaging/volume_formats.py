@@ -1,0 +1,109 @@
+"""NIfTI, NPZ, MetaImage and NRRD files as arrays, with what each says of its geometry."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radlock.imaging.decode import UndecodableError
+from radlock.plan.volumes import Volumes
+
+_RAS_TO_LPS = np.array([-1.0, -1.0, 1.0])
+_MILLIMETRES = {"unknown": 1, "mm": 1, "meter": 1000, "micron": 0.001}
+_NRRD_SPACES = {
+    **dict.fromkeys(("left-posterior-superior", "lps"), (1, 1, 1)),
+    **dict.fromkeys(("right-anterior-superior", "ras"), (-1, -1, 1)),
+    **dict.fromkeys(("left-anterior-superior", "las"), (1, -1, 1)),
+}
+_META_TYPES = {"SHORT": "i2", "USHORT": "u2", "INT": "i4", "UINT": "u4", "FLOAT": "f4", "DOUBLE": "f8"}
+_DETACHED = "its voxels are in a second file, which no hash would cover. Save it as one file"
+
+
+class Stored(NamedTuple):
+    values: NDArray[Any]
+    spacing: Any = None
+    """Millimetres along each axis. None, as below, where the file does not say."""
+    directions: Any = None
+    """A row per axis of the array: where it points, in the patient's (left, posterior, superior) frame."""
+    slope: Any = 1.0
+    intercept: Any = 0.0
+    """One number, or one per slice of the last axis, as is `slope`."""
+
+
+def _nifti(content: bytes, settings: Volumes) -> Stored:
+    import nibabel  # Most datasets have no need of it.
+
+    content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+    image: Any = (nibabel.Nifti2Image if content[4:7] == b"n+2" else nibabel.Nifti1Image).from_bytes(content)
+    header, stored = image.header, image.dataobj
+    # With neither code set, nibabel's affine is a convention, not a statement about the patient.
+    steps = image.affine[:3, :3].T
+    directions = steps * _RAS_TO_LPS if header["sform_code"] or header["qform_code"] else None
+    spacing = np.linalg.norm(steps, axis=1) * _MILLIMETRES[header.get_xyzt_units()[0]]
+    return Stored(stored.get_unscaled(), spacing, directions, stored.slope, stored.inter)
+
+
+def _npz(content: bytes, settings: Volumes) -> Stored:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        name = settings.array or (arrays.files[0] if len(arrays.files) == 1 else None)
+        if name not in arrays.files:
+            raise UndecodableError(f"it holds the arrays {arrays.files}; name one under 'volumes: {{array: ...}}'")
+        return Stored(arrays[name])
+
+
+def _nrrd(content: bytes, settings: Volumes) -> Stored:
+    import nrrd  # Most datasets have no need of it.
+
+    stream = io.BytesIO(content)
+    header = nrrd.read_header(stream)
+    if header.keys() & {"data file", "datafile"}:
+        raise UndecodableError(_DETACHED)
+    if odd := {*header.get("space units", ()), *header.get("units", ())} - {"mm"}:
+        raise UndecodableError(f"its spacing is in {min(odd)}, not mm")
+    values, steps = nrrd.read_data(header, stream), header.get("space directions")
+    if steps is None:
+        return Stored(values, header.get("spacings"))
+    signs = _NRRD_SPACES.get(header.get("space", "").lower())
+    return Stored(values, np.linalg.norm(steps, axis=1), np.array(steps) * signs if signs else None)
+
+
+def _meta_image(content: bytes, settings: Volumes) -> Stored:
+    stream, header = io.BytesIO(content), dict[str, str]()
+    while "ElementDataFile" not in header:
+        name, equals, value = stream.readline(1000).decode("latin-1").partition("=")
+        if not equals:
+            raise UndecodableError("it is not a MetaImage file")
+        header[name.strip()] = value.strip()
+
+    def numbers(*names: str) -> Any:
+        return next((np.array(header[name].split(), float) for name in names if name in header), None)
+
+    def flag(*names: str) -> bool:
+        return any(header.get(name, "").lower() in {"true", "t", "1"} for name in names)
+
+    if header["ElementDataFile"].upper() != "LOCAL":
+        raise UndecodableError(_DETACHED)
+    if not (code := _META_TYPES.get(header["ElementType"].removeprefix("MET_"))):
+        raise UndecodableError(f"its voxels are of type {header['ElementType']}")
+    data = zlib.decompress(stream.read()) if flag("CompressedData") else stream.read()
+    order = ">" if flag("BinaryDataByteOrderMSB", "ElementByteOrderMSB") else "<"
+    values = np.frombuffer(data, order + code).reshape(numbers("DimSize").astype(int), order="F")
+    matrix = numbers("TransformMatrix", "Orientation", "Rotation")
+    slope, intercept = header.get("ElementToIntensityFunctionSlope"), header.get("ElementToIntensityFunctionOffset")
+    directions = None if matrix is None else matrix.reshape(values.ndim, -1)
+    return Stored(values, numbers("ElementSpacing"), directions, float(slope or 1), float(intercept or 0))
+
+
+READERS: dict[str, Callable[[bytes, Volumes], Stored]] = {
+    ".nii": _nifti,
+    ".nii.gz": _nifti,
+    ".npz": _npz,
+    ".mha": _meta_image,
+    ".mhd": _meta_image,
+    ".nrrd": _nrrd,
+    ".nhdr": _nrrd,
+}
