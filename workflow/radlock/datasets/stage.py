@@ -33,7 +33,7 @@ def run(job: Job) -> None:
 def _manifest(spec: Dataset, files: dict[str, Path], records: Records) -> pd.DataFrame:
     """For volumes, the column `volume` says how to read each: all, besides its bytes, that decides its voxels."""
     manifest, common = records.items[["id", "file"]], spec.volume_settings()
-    if common is None or spec.media() is None:
+    if common is None:
         return manifest
     by_item = getattr(spec.module(), "volume_settings", None)
     settings = by_item(spec, files, manifest["id"]) if by_item else [common] * len(manifest)

@@ -43,7 +43,7 @@ def read_volume(path: Path, sha256: str, settings: Volumes) -> Volume:
         raise UndecodableError("some of its voxels are not finite")
     _require_hounsfield(path, hu)
     order = sorted(range(3), key=lambda axis: axes[axis][0])
-    hu = np.flip(hu, [axis for axis in range(3) if axes[axis][1] < 0]).transpose(order)
+    hu = np.flip(hu, tuple(axis for axis in range(3) if axes[axis][1] < 0)).transpose(order)
     return Volume(hu, tuple(spacing[axis] for axis in order))
 
 

@@ -35,7 +35,7 @@ def scans(population: Population) -> Iterator[NDArray[np.int16]]:
 def volume_file(name: str, hu: NDArray[np.int16], settings: Volumes) -> bytes:
     """Stored as the settings say. A NIfTI header is right only about what they leave out."""
     axes = [DIRECTIONS[letter] for letter in settings.axes or "LPS"]
-    values = np.flip(hu.transpose([axis for axis, _ in axes]), [at for at, (_, sign) in enumerate(axes) if sign < 0])
+    values = np.flip(hu.transpose([axis for axis, _ in axes]), tuple(at for at in range(3) if axes[at][1] < 0))
     if settings.slope is not None and settings.intercept is not None:
         values = np.rint((values - settings.intercept) / settings.slope).astype(np.int32)
     if name.endswith(".npz"):
