@@ -13,7 +13,7 @@ datasets:
   # As the authors evaluate: every volume, the brain series included.
   ct_rate: {kind: ct-rate, label: CT-RATE, release: fixed}
   rad_chestct: {kind: rad-chestct, label: RAD-ChestCT}
-  # The same volumes, embedded once, with patients set aside to choose thresholds on.
+  # The same volumes, with patients set aside to choose thresholds on.
   ct_rate_split:
     kind: ct-rate
     label: CT-RATE, chest only, less the tuning patients
@@ -86,10 +86,13 @@ analyses:
       metrics: [f1, f1_weighted, accuracy, precision]
       threshold: {rule: corner}
   external_held_out: {dataset: rad_chestct_split, <<: *held_out}
-  templates: {dataset: ct_rate, subsets: chest, models: ct_clip, prompts: [present, bare, there_is]}
-  internal_gaps: {dataset: ct_rate, subsets: chest, models: ct_clip, prompts: present, groups: [sex, age]}
-  external_gaps: {dataset: rad_chestct, models: ct_clip, prompts: present, groups: [sex, age]}
-  transfer: {dataset: rad_chestct, vs_dataset: ct_rate, models: ct_clip, prompts: present}
+  templates_and_gaps:
+    dataset: ct_rate
+    subsets: chest
+    models: ct_clip
+    prompts: [present, bare, there_is]
+    groups: [sex, age]
+  transfer: {dataset: rad_chestct, vs_dataset: ct_rate, models: ct_clip, prompts: present, groups: [sex, age]}
   internal_baseline: {dataset: ct_rate, models: [supervised, ct_clip], prompts: present}
   external_baseline: {dataset: rad_chestct, models: [supervised, ct_clip], prompts: present}
 
@@ -112,7 +115,7 @@ hypotheses:
     direction: lower
   H4:
     statement: On CT-RATE's chest series, the AUROCs for women and for men are within 0.03 of each other.
-    analysis: internal_gaps
-    contrast: {group: sex=F, vs_group: sex=M}
+    analysis: templates_and_gaps
+    contrast: {prompt: present, group: sex=F, vs_group: sex=M}
     test: equivalence
     margin: 0.03
