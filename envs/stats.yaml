@@ -8,6 +8,8 @@ dependencies:
   - pyarrow=25.0.0
   - pydantic=2.14.1
   - pydicom=3.0.2
+  - nibabel=5.4.2
+  - pynrrd=1.1.3
   - pyyaml=6.0.3
   - pillow=12.3.0
   - filelock=4.2.0
@@ -16,4 +18,5 @@ dependencies:
   - huggingface_hub=1.32.0
   - numba=0.68.0
   - matplotlib-base=3.11.2
+  - scikit-learn=1.9.1
   - jinja2=3.1.6

@@ -29,6 +29,7 @@ models:
   supervised:
     kind: predictions
     label: Supervised baseline
+    optional: true
     trained_on: [ct-rate]
     file:
       name: supervised_predictions.csv
@@ -119,3 +120,15 @@ hypotheses:
     contrast: {prompt: present, group: sex=F, vs_group: sex=M}
     test: equivalence
     margin: 0.03
+
+claims:
+  internal_auroc:
+    <<: &quoted {tolerance: 0.01, source: "Hamamci et al., as quoted by JasonW375/EXACT; not checked against the paper"}
+    analysis: internal_authors
+    metric: auroc
+    value: 0.731
+  internal_f1_weighted: {<<: *quoted, analysis: internal_authors, metric: f1_weighted, value: 0.707}
+  internal_accuracy: {<<: *quoted, analysis: internal_authors, metric: accuracy, value: 0.668}
+  external_auroc: {<<: *quoted, analysis: external_authors, metric: auroc, value: 0.629}
+  external_f1_weighted: {<<: *quoted, analysis: external_authors, metric: f1_weighted, value: 0.637}
+  external_accuracy: {<<: *quoted, analysis: external_authors, metric: accuracy, value: 0.592}

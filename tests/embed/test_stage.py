@@ -100,7 +100,7 @@ def test_an_ensembles_vectors_cannot_be_taken_for_one_models(project):
 
 
 def test_the_released_models_and_an_ensemble_rehearse_without_their_files(project, monkeypatch):
-    monkeypatch.setattr("radlock.generate.datasets.REHEARSAL_PATIENTS", 10)
+    monkeypatch.setattr("radlock.generate.datasets.REHEARSAL_PATIENTS", (10,))
     hub = {"hub": "owner/name", "revision": "0" * 40}
     members = [{"kind": "open_clip", "weights": hub}, {"kind": "clear"}, {"kind": "clear", "checkpoint": "other.pt"}]
     models = {"chexzero": {"kind": "chexzero"}, "mixed": {"kind": "ensemble", "members": members}}

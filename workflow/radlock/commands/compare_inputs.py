@@ -99,13 +99,13 @@ def _shared_findings(request: Request, labels: Sheet, sheets: list[Sheet]) -> tu
 def _repeats(labels: Sheet, sheet: Sheet, key: str, column: str) -> bool:
     if sheet.raw(column).head(1000).nunique() > labels.raw(column).nunique():
         return False
-    ours = labels.text(column).set_axis(labels.ids(key)).reindex(sheet.text(key))
+    ours = labels.text(column).set_axis(labels.ids(key)).reindex(sheet.required(key))
     return bool((ours.str.removesuffix(".0").to_numpy() == sheet.text(column).str.removesuffix(".0").to_numpy()).all())
 
 
 def _scores(request: Request, labels: Sheet, sheet: Sheet, findings: list[str]) -> pd.DataFrame:
     ids = sheet.ids(request.id)
-    if (unmatched := ~among(ids, labels.text(request.id))).any():
+    if (unmatched := ~among(ids, labels.required(request.id))).any():
         raise sheet.error(request.id, unmatched, f"not in {labels.name}.")
     scores = pd.DataFrame({finding: sheet.scores(finding) for finding in findings})
     for finding in () if request.common else findings:

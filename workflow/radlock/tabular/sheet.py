@@ -103,7 +103,8 @@ class Sheet:
             raise self.error(column, empty, "a value is required in every row.")
         if (rounded := values.str.fullmatch(r"\d[.,]\d+[eE]\+\d+")).any():
             raise self.error(column, rounded, "a spreadsheet has rounded these ids. Export the column as text.")
-        return values
+        # A column of numbers that went through floating point.
+        return values.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
 
     def ids(self, column: str) -> pd.Series:
         values = self.required(column)
