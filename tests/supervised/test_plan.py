@@ -16,6 +16,7 @@ def plan_with(model):
     site = plan["datasets"]["site"]
     plan["datasets"] |= {"copy": dict(site), "other": site | {"table": "other.csv"}}
     plan["datasets"]["whole"] = site | {"table": "whole.csv", "held_out": None}
+    plan["datasets"]["ct"] = site | {"table": "ct.csv", "volumes": {}}
     return plan
 
 
@@ -25,6 +26,7 @@ def plan_with(model):
         (BACKBONE, {}, "gives no scores"),
         (PROBE | {"encoder": "net"}, {}, "not a backbone"),
         (PROBE, {"dataset": "whole"}, "needs a 'held_out' split"),
+        (PROBE, {"dataset": "ct"}, "reads 2D images"),
         (CLASSIFIER | {"outputs": ["Mass", "Mass"]}, {}, "has two outputs"),
         (CLASSIFIER | {"outputs_for": {"site": ["Mass"]}}, {}, "1 outputs are listed here"),
         (world.NET | {"fit_on": ["site", "copy"]}, {}, "one collection"),

@@ -11,7 +11,7 @@ from radlock.core.job import Job
 from radlock.core.parquet import write_table
 from radlock.core.spec import Invalid
 from radlock.datasets.deferred import Deferred
-from radlock.datasets.patients import sample_units
+from radlock.datasets.patients import sample_units, with_patient_split
 from radlock.datasets.records import Records
 from radlock.fetch.fetched import checked_paths, fetched
 from radlock.plan.datasets import Dataset, PatientSample, parse_dataset
@@ -46,6 +46,8 @@ def select(spec: Dataset, files: dict[str, Path]) -> Records:
     if not records.flow:
         records = records.keep([True] * len(records.items), "In the table")
     records = _with_chosen_findings(spec, records, source)
+    if spec.patient_split:
+        records = with_patient_split(records, spec.patient_split, source)
     if spec.only:
         sheet = Sheet.read(files["only"])
         listed = sheet.ids(sheet.columns[0])

@@ -23,6 +23,23 @@ class PatientSample(Spec):
     """Seeds one draw without replacement from the sorted patient ids."""
 
 
+class PatientSplit(Spec):
+    """Splits drawn by patient from the whole table, before any exclusion."""
+
+    shares: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=2)
+    """By split, its share of the patients."""
+    seed: int = Field(ge=0)
+    """Seeds one shuffle of the sorted patient ids, which the splits then take in alphabetical order."""
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if abs(sum(self.shares.values()) - 1) > 1e-9:
+            raise Invalid(("shares",), "the shares must add up to 1.")
+        if "all" in self.shares:
+            raise Invalid(("shares", "all"), "'all' already means every item.")
+        return self
+
+
 class Dataset(Kind):
     """What every kind of dataset has."""
 
@@ -32,6 +49,8 @@ class Dataset(Kind):
     """A second split, on which thresholds are chosen. It may share no patient or image with the first."""
     held_out_sample: PatientSample | None = None
     """Use only some of the held-out split's patients."""
+    patient_split: PatientSplit | None = None
+    """Seeded splits, in place of the dataset's own."""
     only: File | None = None
     """A table whose first column lists the items to keep."""
     exclude: dict[str, Condition] = Field({})
@@ -65,6 +84,9 @@ class Dataset(Kind):
             raise Invalid(("held_out",), f"the evaluated split '{self.split}' includes the held-out one.")
         if self.held_out_sample and not self.held_out:
             raise Invalid(("held_out_sample",), "'held_out_sample' needs a 'held_out' split.")
+        for key, name in (("split", self.split), ("held_out", self.held_out)):
+            if self.patient_split and name and name not in (known := ["all", *self.patient_split.shares]):
+                raise Invalid((key,), f"'patient_split' has no split '{name}'. {suggest(name, known)}")
         return self
 
     @model_validator(mode="after")
@@ -276,8 +298,10 @@ class Table(Dataset):
 
     @model_validator(mode="after")
     def _usable_names(self) -> Self:
-        if self.split != "all" and not self.split_column:
-            raise Invalid(("split",), "'split' needs a 'split_column'.")
+        if self.split != "all" and not (self.split_column or self.patient_split):
+            raise Invalid(("split",), "'split' needs a 'split_column' or a 'patient_split'.")
+        if self.split_column and self.patient_split:
+            raise Invalid(("patient_split",), "give 'split_column' or 'patient_split', not both.")
         for key, taken in (("findings", {"id", "macro"}), ("attributes", {"id", "unit", "file", "split", "sha256"})):
             for name in taken & getattr(self, key).keys():
                 raise Invalid((key,), f"'{name}' is reserved. Give it another name, as in {{other_name: {name}}}.")

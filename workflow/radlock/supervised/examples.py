@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from radlock.core.errors import RadlockError, counted, some
 from radlock.core.job import Job
 from radlock.core.parquet import read_table
+from radlock.datasets.patients import places
 from radlock.datasets.records import Records
 from radlock.plan.supervised import DNetLoc
-from radlock.supervised.patients import places, refuse_copies, require_patients
+from radlock.supervised.patients import refuse_copies, require_patients
 
 
 @dataclass(frozen=True)

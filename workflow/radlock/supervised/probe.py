@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from radlock.concepts.inputs import vectors_of
 from radlock.core.errors import RadlockError, counted, some
 from radlock.core.job import Job
+from radlock.datasets.patients import places
 from radlock.datasets.records import Records
 from radlock.score.table import SCORES, Scores, write_scores
 from radlock.score.zero_shot import Floats, sigmoid
-from radlock.supervised.patients import places, refuse_copies, require_patients
+from radlock.supervised.patients import refuse_copies, require_patients
 
 Mask = NDArray[np.bool_]
 _ITERATIONS = 10_000
