@@ -4,6 +4,7 @@ import os
 import sys
 import time
 import traceback
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from radlock.core.errors import RadlockError
 from radlock.core.files import TEMPORARY_PREFIX, read_json, visible_files, write_json, write_text
 from radlock.core.hashing import file_hash
 from radlock.core.job import DONE, ERROR, LOG, ORDER, RECEIPT, Job
+from radlock.pipeline.devices import GPU_STAGES, own_gpu
 
 
 def execute(job: Job) -> None:
@@ -42,7 +44,8 @@ def main() -> int:
     config = Config.model_validate_json(os.environ[ENVIRONMENT_VARIABLE])
     job = Job.load(Path(sys.argv[1]).parent, config, int(sys.argv[2]))
     try:
-        execute(job)
+        with own_gpu(job.say) if job.stage in GPU_STAGES else nullcontext():
+            execute(job)
     except RadlockError as error:
         message = str(error)
     except OSError as error:

@@ -6,6 +6,7 @@ rule read_items:
         pipeline.output("items"),
     log:
         pipeline.log("items"),
+    localrule: True
     conda:
         STATS
     resources:
@@ -22,6 +23,7 @@ rule build_cohort:
         pipeline.output("cohort"),
     log:
         pipeline.log("cohort"),
+    localrule: True
     conda:
         STATS
     resources:

@@ -1,6 +1,6 @@
 JOB = 'PYTHONPATH="$RADLOCK_LIBRARY" python -sP -m radlock.job {log:q} {threads}'
 STATS = pipeline.environment("stats")
-MODELS = pipeline.environment("models")
+MODELS = pipeline.models_environment
 
 
 wildcard_constraints:

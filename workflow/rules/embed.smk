@@ -8,10 +8,9 @@ rule embed_images:
         pipeline.log("embed"),
     conda:
         MODELS
-    threads: pipeline.cores
+    threads: pipeline.threads("embed")
     resources:
-        real_cores=pipeline.cores,
-        accelerator=pipeline.gpus,
+        **pipeline.resources("embed"),
     shell:
         JOB
 
@@ -27,6 +26,6 @@ rule embed_texts:
     conda:
         MODELS
     resources:
-        real_cores=1,
+        **pipeline.resources("texts"),
     shell:
         JOB

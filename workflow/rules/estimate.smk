@@ -6,6 +6,7 @@ rule score:
         pipeline.output("score"),
     log:
         pipeline.log("score"),
+    localrule: True
     conda:
         STATS
     resources:
@@ -15,17 +16,18 @@ rule score:
 
 
 rule estimate:
-    """Compute every estimate and verdict."""
+    """Compute every estimate and verdict. It is never submitted: it writes the ledger that `radlock lock` reads."""
     input:
         upstream("estimate"),
     output:
         pipeline.output("estimate"),
     log:
         pipeline.log("estimate"),
+    localrule: True
     conda:
         STATS
-    threads: pipeline.cores
+    threads: pipeline.threads("estimate")
     resources:
-        real_cores=pipeline.cores,
+        real_cores=pipeline.threads("estimate"),
     shell:
         JOB

@@ -6,6 +6,7 @@ rule fetch_files:
         pipeline.output("fetch"),
     log:
         pipeline.log("fetch"),
+    localrule: True
     conda:
         STATS
     shell:
@@ -20,8 +21,11 @@ rule locate_media:
         pipeline.output("media"),
     log:
         pipeline.log("media"),
+    localrule: pipeline.downloads_images
     conda:
         STATS
+    resources:
+        **pipeline.resources("media"),
     shell:
         JOB
 
@@ -39,6 +43,6 @@ rule simulate_files:
             pipeline.node("simulate", wildcards).environment
         )
     resources:
-        real_cores=1,
+        **pipeline.resources("simulate"),
     shell:
         JOB

@@ -11,8 +11,11 @@ rule write_tables:
         written=touch(pipeline.tables_written),
     log:
         pipeline.publishing_log("tables"),
+    localrule: True
     conda:
         STATS
+    resources:
+        real_cores=1,
     shell:
         JOB
 
@@ -28,7 +31,10 @@ rule write_report:
         figures=directory(pipeline.results / "figures"),
     log:
         pipeline.publishing_log("report"),
+    localrule: True
     conda:
         STATS
+    resources:
+        real_cores=1,
     shell:
         JOB

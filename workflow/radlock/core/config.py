@@ -28,8 +28,10 @@ class Config(Spec):
     """`auto` takes CUDA, then MPS, then the CPU."""
     batch_size: int = Field(32, ge=1)
     """Images per forward pass."""
-    shards: int = Field(1, ge=1)
-    """Embedding jobs per model and dataset. A dataset that comes in archives has one per archive."""
+    shards: Annotated[int, BeforeValidator(lambda value: 1 if value is None else value)] = Field(1, ge=1)
+    """Embedding jobs per model and dataset; if null, one per GPU. A dataset in archives has one per archive."""
+    cluster: bool = False
+    """Jobs run on other machines, so this one's cores and GPUs say nothing. A cluster's profile sets it."""
 
     @model_validator(mode="after")
     def _one_mode(self) -> Self:

@@ -18,5 +18,6 @@ def usable_cores() -> int:
 
 def environment_file(envs: Path, name: str) -> Path:
     """The fully locked file where there is one for this platform, else the one that pins direct dependencies."""
-    is_locked = (platform.system(), platform.machine()) == ("Linux", "x86_64")
-    return envs / "linux-64" / f"{name}.yaml" if is_locked else envs / f"{name}.yaml"
+    is_linux_64 = (platform.system(), platform.machine()) == ("Linux", "x86_64")
+    locked = envs / "linux-64" / f"{name}.yaml"
+    return locked if is_linux_64 and locked.exists() else envs / f"{name}.yaml"

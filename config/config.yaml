@@ -1,0 +1,10 @@
+# Where and how a study runs; README.md explains each key. These are the defaults, and --config overrides them.
+study: demo
+exploratory: false
+rehearse: false
+mirror: []
+cache: results/cache
+device: auto
+batch_size: 32
+shards: null
+cluster: false

@@ -1,0 +1,3 @@
+cluster: true
+device: cuda
+shards: 4

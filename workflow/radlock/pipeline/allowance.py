@@ -1,0 +1,50 @@
+"""The memory and time that a job asks a cluster for. They are generous guesses, and grow with each attempt."""
+
+import math
+from pathlib import Path
+
+from radlock.core.files import visible_files
+from radlock.pipeline.node import Node
+from radlock.plan.study import Study
+
+_UNKNOWN_GB = 2.0
+# Many partitions refuse more, and a retry keeps the vectors that are cached.
+_LONGEST_MINUTES = 24 * 60
+_STAGE_MINUTES = {"embed": 20, "texts": 20, "media": 60, "bank": 240}
+
+
+def memory_mb(node: Node, study: Study, attempt: int) -> int:
+    # Weights are held twice while they load. Archives are streamed.
+    weights = 0.0 if node.stage == "media" else _source_gb(node, study)
+    return attempt * math.ceil(6000 + 2000 * weights)
+
+
+def minutes(node: Node, study: Study, attempt: int, threads: int, on_gpu: bool) -> int:
+    size = _source_gb(node, study)
+    per_image = 0.05 + 0.05 * size if on_gpu else (0.1 + 3 * size) / threads
+    needed = _STAGE_MINUTES.get(node.stage, 60) + 5 * size + _most_images(node) * per_image / 60
+    return min(attempt * math.ceil(needed), _LONGEST_MINUTES)
+
+
+def _source_gb(node: Node, study: Study) -> float:
+    """The size of the weights or the archive that the job reads."""
+    total = 0.0
+    for fetch in (each for each in node.upstream if each.stage == "fetch"):
+        for source in (*fetch.order["files"].values(), *fetch.order["folders"].values()):
+            if source.get("bytes"):
+                total += source["bytes"] / 1e9
+            elif source.get("path") and not fetch.upstream:
+                total += _bytes(study.locate(source["path"])) / 1e9
+            else:
+                total += _UNKNOWN_GB
+    return total
+
+
+def _bytes(path: Path) -> int:
+    return sum(file.stat().st_size for file in (visible_files(path) if path.is_dir() else [path]))
+
+
+def _most_images(node: Node) -> int:
+    """Each distinct image has a SHA-256 in its shard's table, which no compression takes below 32 bytes."""
+    tables = [media.folder / "media.parquet" for media in node.needs.get("media", [])]
+    return sum(table.stat().st_size for table in tables if table.exists()) // 32
