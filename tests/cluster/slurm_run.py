@@ -17,7 +17,7 @@ from pathlib import Path
 import pandas as pd
 
 from radlock.registration.ledger import ledger_paths
-from tests.support import imaged
+from tests.support import imaged, micro
 from tests.support.project import REPOSITORY
 
 DEADLINE_SECONDS = 270
@@ -73,3 +73,11 @@ def test_a_cluster_run_with_a_cancelled_shard_gives_the_local_estimates(project,
     for job in queue():
         expected = ("gpu", "8") if "embed_images" in job["comment"] else ("compute", "1")
         assert (job["partition"], job["cpus"]) == expected
+
+
+def test_submitting_with_a_config_that_knows_of_no_cluster_is_refused(project):
+    micro.install(project)
+    Path("mine.yaml").write_text("batch_size: 4\n")
+    profile = ["--profile", str(REPOSITORY / "config/profiles/slurm"), "--software-deployment-method", "env-modules"]
+    output = project.snakemake(*profile, "--configfile", "mine.yaml", fails=True).output
+    assert "add cluster=true" in output and "Traceback" not in output

@@ -37,13 +37,13 @@ def _settle(workflow: Any, values: Mapping[str, Any]) -> tuple[Config, Device]:
     # A cluster's job parses the Snakefile again, perhaps hours later. The config files may have changed by then.
     inherited = None if workflow.is_main_process else os.environ.get(ENVIRONMENT_VARIABLE)
     config = Config.model_validate_json(inherited) if inherited else parse_config(values)
-    device = select_device(config, with_conda=bool(workflow.deployment_settings.deployment_method))
+    device = select_device(config, _uses_conda(workflow))
     shards = len(device.gpus) if device.gpus and not inherited and values.get("shards") is None else config.shards
     return config.replace(device=device.name, shards=shards), device
 
 
-def _cores_allowed(workflow: Any) -> int:
-    return workflow.resource_settings.cores or sys.maxsize
+def _uses_conda(workflow: Any) -> bool:
+    return any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 
 
 class Pipeline:
@@ -63,11 +63,12 @@ class Pipeline:
         self._device = device
         self.gpus = int(device.name != "cpu")
         """What a model job needs of the resource `accelerator`."""
-        self.cores = _CLUSTER_CORES if settled.cluster else min(usable_cores(), _cores_allowed(workflow))
+        allowed = workflow.resource_settings.cores or sys.maxsize
+        self.cores = _CLUSTER_CORES if settled.cluster else min(usable_cores(), allowed)
         os.environ[ENVIRONMENT_VARIABLE] = settled.model_dump_json()
         os.environ[GPUS_VARIABLE] = " ".join(device.gpus)
         os.environ["RADLOCK_LIBRARY"] = str(LIBRARY.parent)
-        if not workflow.deployment_settings.deployment_method:
+        if not _uses_conda(workflow):
             os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
         # Without a total, a resource limits nothing.
         totals = {} if settled.cluster else {"real_cores": self.cores, "accelerator": len(device.gpus) or 1}
@@ -101,8 +102,8 @@ class Pipeline:
         study = self.run.study
         return {
             "mem_mb": lambda wildcards, attempt: memory_mb(self.node(stage, wildcards), study, attempt),
-            # Naming `input` makes Snakemake wait for the shard's table before it asks.
-            "runtime": lambda wildcards, input, attempt, threads: minutes(
+            # Snakemake asks again when the job is ready, and by then the shard's table exists.
+            "runtime": lambda wildcards, attempt, threads: minutes(
                 self.node(stage, wildcards), study, attempt, threads, on_gpu
             ),
             **({"gpu": 1} if on_gpu else {}),
