@@ -9,7 +9,6 @@ dependencies:
   - pydantic=2.14.1
   - pydicom=3.0.2
   - nibabel=5.4.2
-  - pynrrd=1.1.3
   - pyyaml=6.0.3
   - pillow=12.3.0
   - filelock=4.2.0
@@ -23,3 +22,6 @@ dependencies:
   - open-clip-torch=3.3.0
   - sentencepiece=0.2.1
   - protobuf=7.35.1
+  - pip
+  - pip:
+      - pynrrd==1.1.3 # conda-forge's build needs NumPy 1

@@ -9,7 +9,6 @@ dependencies:
   - pydantic=2.14.1
   - pydicom=3.0.2
   - nibabel=5.4.2
-  - pynrrd=1.1.3
   - pyyaml=6.0.3
   - pillow=12.3.0
   - filelock=4.2.0
@@ -20,3 +19,6 @@ dependencies:
   - matplotlib-base=3.11.2
   - scikit-learn=1.9.1
   - jinja2=3.1.6
+  - pip
+  - pip:
+      - pynrrd==1.1.3 # conda-forge's build needs NumPy 1

@@ -55,6 +55,7 @@ dependencies:
   - huggingface_hub=1.32.0=pyh5ded981_0
   - hyperframe=6.1.0=pyhd8ed1ab_0
   - idna=3.20=pyh5ded981_0
+  - importlib_resources=7.1.0=pyhd8ed1ab_0
   - jinja2=3.1.6=pyhcf101f3_1
   - keyutils=1.6.3=h7cc23a3_1
   - krb5=1.22.2=hbc21106_2
@@ -129,6 +130,7 @@ dependencies:
   - mpmath=1.4.1=pyhd8ed1ab_0
   - ncurses=6.6=hdb14827_1
   - networkx=3.6.1=pyhcf101f3_0
+  - nibabel=5.4.2=pyhcf101f3_0
   - nlohmann_json=3.12.0=h54a6638_2
   - numpy=2.4.6=py311h2e04523_0
   - onednn=3.13.4=omp_h64ed1e9_0
@@ -154,6 +156,7 @@ dependencies:
   - pydantic-core=2.50.1=py311ha6e1976_0
   - pydicom=3.0.2=pyhd8ed1ab_0
   - pygments=2.21.0=pyhcf101f3_0
+  - pynrrd=1.1.3=pypi_0
   - pysocks=1.7.1=pyha55dd90_7
   - python=3.11.17=h5f976f7_2_cpython
   - python-abi3=3.11=ha8785bc_3
@@ -198,6 +201,9 @@ dependencies:
   - xorg-libxau=1.0.12=h7cc23a3_2
   - xorg-libxdmcp=1.1.5=h7cc23a3_2
   - yaml=0.2.5=hebe6cf0_3
+  - zipp=4.1.1=pyh5ded981_0
   - zlib=1.3.2=h25fd6f3_3
   - zlib-ng=2.3.3=hce19668_1
   - zstd=1.5.7=hb78ec9c_7
+  - pip:
+      - pynrrd==1.1.3 # conda-forge's build needs NumPy 1

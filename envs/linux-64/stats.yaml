@@ -36,6 +36,7 @@ dependencies:
   - certifi=2026.10.18=pyhd8ed1ab_1
   - charset-normalizer=3.5.2=h1114479_0
   - click=8.5.0=pyh5ded981_0
+  - cloudpickle=3.1.2=pyhcf101f3_1
   - contourpy=1.3.3=py311h724c32c_4
   - cpython=3.11.17=py311hd8ed1ab_2
   - cycler=0.12.1=pyhcf101f3_2
@@ -65,7 +66,9 @@ dependencies:
   - hyperframe=6.1.0=pyhd8ed1ab_0
   - icu=78.3=py310h44b86e0_2
   - idna=3.20=pyh5ded981_0
+  - importlib_resources=7.1.0=pyhd8ed1ab_0
   - jinja2=3.1.6=pyhcf101f3_1
+  - joblib=1.6.0=pyhcf101f3_0
   - keyutils=1.6.3=h7cc23a3_1
   - kiwisolver=1.5.1=py311h4c6fd42_3
   - krb5=1.22.2=hbc21106_2
@@ -138,7 +141,9 @@ dependencies:
   - markupsafe=3.0.4=py311h364832d_1
   - matplotlib-base=3.11.2=py311hfea5af0_1
   - munkres=1.1.4=pyhd8ed1ab_1
+  - narwhals=2.27.1=pyh5ded981_0
   - ncurses=6.6=hdb14827_1
+  - nibabel=5.4.2=pyhcf101f3_0
   - nlohmann_json=3.12.0=h54a6638_2
   - numba=0.68.0=py311hdfc3925_1
   - numpy=2.4.6=py311h2e04523_0
@@ -159,6 +164,7 @@ dependencies:
   - pydantic=2.14.1=pyh5ded981_0
   - pydantic-core=2.50.1=py311ha6e1976_0
   - pydicom=3.0.2=pyhd8ed1ab_0
+  - pynrrd=1.1.3=pypi_0
   - pyparsing=3.3.3=pyh5ded981_0
   - pysocks=1.7.1=pyha55dd90_7
   - python=3.11.17=h5f976f7_2_cpython
@@ -171,10 +177,13 @@ dependencies:
   - readline=8.3=hd6e31c0_1
   - requests=2.34.2=pyhcf101f3_0
   - s2n=1.7.5=h7e3ee7f_1
+  - scikit-learn=1.9.1=np2py311h1e9b377_1
+  - scipy=1.17.1=py311hbe70eeb_1
   - setuptools=84.0.0=pyh332efcf_0
   - six=1.17.0=pyhe01879c_1
   - snappy=1.2.2=h34e00bb_2
   - sniffio=1.3.1=pyhd8ed1ab_2
+  - threadpoolctl=3.7.0=pyhc455866_0
   - tk=8.6.13=noxft_h1df4ec4_4
   - tqdm=4.70.1=pyhfa0c392_0
   - typing-extensions=4.16.0=h69aa097_0
@@ -192,6 +201,9 @@ dependencies:
   - xorg-libxext=1.3.7=h7cc23a3_1
   - xorg-libxrender=0.9.12=hb03c661_1
   - yaml=0.2.5=hebe6cf0_3
+  - zipp=4.1.1=pyh5ded981_0
   - zlib=1.3.2=h25fd6f3_3
   - zlib-ng=2.3.3=hce19668_1
   - zstd=1.5.7=hb78ec9c_7
+  - pip:
+      - pynrrd==1.1.3 # conda-forge's build needs NumPy 1

@@ -55,6 +55,19 @@ models:
       bytes: 4193955
     id: Image Index
     probabilities: true
+  dinov2:
+    kind: backbone
+    library: transformers
+    weights:
+      hub: facebook/dinov2-small
+      revision: ed25f3a31f01632728cabb09d1542f84ab7b0056
+      bytes: 88250507
+      files:
+        config.json: 1809f83e3bdb1609a501a610ad4a742f4fd8ae44d72ca4aa0df52d1f2ac8628d
+        model.safetensors: ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1
+    preprocess: {fit: squash, size: 224, filter: bicubic}
+    normalise: imagenet
+  dinov2_probe: {kind: probe, label: DINOv2-small probe, encoder: dinov2, fit: cross_fitted, folds: 5, c: 0.01, seed: 2026}
 
 prompts:
   T1: {positive: "{finding}", negative: "no {finding}"}
@@ -76,6 +89,10 @@ analyses:
     models: [chexnet, nih25, siglip]
     prompts: [T1, T2, T3, T4]
     groups: [sex, age]
+  probe:
+    post_hoc: true
+    dataset: nih
+    models: [chexnet, dinov2_probe]
 
 hypotheses:
   H1:

@@ -8,6 +8,8 @@ import pytest
 
 from radlock.commands.check import check
 from radlock.commands.verify import verify
+from radlock.core.config import Config
+from radlock.pipeline.run import Run
 from radlock.plan.study import Study
 from radlock.registration.dependence import Dependence
 from radlock.registration.records import read_chain
@@ -69,6 +71,8 @@ def test_nih_sample_gives_the_known_figures_with_real_siglip(project, real_data)
     assert pick(table, model="nih25").estimate == pytest.approx(0.756031941255287, abs=1e-12)
     for prompt, known in (("T1", 0.5155), ("T2", 0.5145), ("T3", 0.5013), ("T4", 0.5306)):
         assert pick(table, model="siglip", prompt=prompt).estimate == pytest.approx(known, abs=0.001)
+    # Labels alone cannot lift a cross-fitted probe above chance, so this shows that its features are aligned.
+    assert pick(project.estimates("nih-sample"), model="dinov2_probe").low > 0.55
     page = (project.root / "results/nih-sample/report.html").read_text()
     assert re.search(r"SigLIP, T1: macro AUROC [^<]*This is at chance", page)
     assert verify("nih-sample").problems == []
@@ -113,3 +117,10 @@ def test_clear_chexzero_marks_each_analysis_as_its_authors_do(project):
     }
     assert (arrivals["templates"], arrivals["vindr"], arrivals["indiana"]) == ({0, 1}, {2}, {3})
     assert arrivals["template_contrasts"] == arrivals["vindr_demographics"] == arrivals["why_dataset"] == {"post hoc"}
+
+
+def test_without_plco_nothing_that_is_trained_on_it_is_run(project):
+    project.ship("chestxray14-plco")
+    run = Run(Config(study="chestxray14-plco"))
+    assert list(run.absent) == ["datasets.plco"]
+    assert not [node.name for node in run.graph.nodes if "plco" in node.name.removeprefix("chestxray14-plco")]

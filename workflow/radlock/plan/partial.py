@@ -10,6 +10,7 @@ def without(plan: Plan, absent: Collection[str]) -> Plan:
 
     def possible(models: list[str], datasets: list[str]) -> bool:
         needed = [f"models.{name}" for model in models for name in plan.built_on(model)]
+        datasets = [*datasets, *(name for model in models for each in datasets for name in plan.fitted_on(model, each))]
         return not any(name in absent for name in (*needed, *(f"datasets.{name}" for name in datasets)))
 
     analyses = {name: each for name, each in plan.analyses.items() if possible(each.models, each.datasets)}
