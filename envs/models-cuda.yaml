@@ -11,6 +11,8 @@ dependencies:
       - pyarrow==25.0.0
       - pydantic==2.14.1
       - pydicom==3.0.2
+      - nibabel==5.4.2
+      - pynrrd==1.1.3
       - pyyaml==6.0.3
       - pillow==12.3.0
       - filelock==4.2.0

@@ -8,10 +8,9 @@ rule fold_bank:
         pipeline.log("bank"),
     conda:
         MODELS
-    threads: pipeline.cores
+    threads: pipeline.threads("bank")
     resources:
-        real_cores=pipeline.cores,
-        accelerator=pipeline.gpus,
+        **pipeline.resources("bank"),
     shell:
         JOB
 
@@ -26,10 +25,9 @@ rule embed_queries:
         pipeline.log("queries"),
     conda:
         MODELS
-    threads: pipeline.cores
+    threads: pipeline.threads("queries")
     resources:
-        real_cores=pipeline.cores,
-        accelerator=pipeline.gpus,
+        **pipeline.resources("queries"),
     shell:
         JOB
 
@@ -44,8 +42,8 @@ rule audit_concepts:
         pipeline.log("audit"),
     conda:
         STATS
-    threads: pipeline.cores
+    threads: pipeline.threads("audit")
     resources:
-        real_cores=pipeline.cores,
+        **pipeline.resources("audit"),
     shell:
         JOB

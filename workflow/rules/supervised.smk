@@ -8,9 +8,8 @@ rule train_network:
         pipeline.log("train"),
     conda:
         MODELS
-    threads: pipeline.cores
+    threads: pipeline.threads("train")
     resources:
-        real_cores=pipeline.cores,
-        accelerator=pipeline.gpus,
+        **pipeline.resources("train"),
     shell:
         JOB

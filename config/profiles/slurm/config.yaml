@@ -12,6 +12,7 @@ set-resources:
     slurm_partition: gpu # EDIT: the partition for jobs that run a model
   fold_bank: *models
   embed_queries: *models
+  train_network: *models
 
 executor: slurm
 jobs: 32

@@ -6,7 +6,7 @@ from pathlib import Path
 from radlock.commands import widths
 from radlock.commands.at_hand import records_at_hand
 from radlock.commands.needs import needs
-from radlock.core.config import parse_config
+from radlock.core.config import config_for
 from radlock.core.errors import RadlockError
 from radlock.datasets.records import Records
 from radlock.estimate.counts import cohort_counts
@@ -22,7 +22,7 @@ from radlock.registration.records import read_chain, require_unchanged
 def check(name: str, mirror: list[Path], cache: Path | None) -> Iterator[str]:
     study = Study.find(name)
     plan = study.read_plan()
-    store = Store(study, parse_config({"study": name, "mirror": mirror} | ({"cache": cache} if cache else {})))
+    store = Store(study, config_for(name, mirror=mirror, cache=cache))
     yield f"{study.plan_path} is valid. {_lock_state(study, plan)}"
     yield from needs(plan, store)
     cohorts = {}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from radlock.commands.at_hand import records_at_hand
-from radlock.core.config import Config
+from radlock.core.config import config_for
 from radlock.core.errors import RadlockError, counted
 from radlock.core.files import write_text
 from radlock.core.hashing import file_hash
@@ -59,7 +59,7 @@ def _locked_chain(study: Study) -> list[Record]:
 
 def _evidence(study: Study, plan: Plan, chain: list[Record]) -> tuple[dict[str, list[str]], list[Any]]:
     """The marks of each dataset's files, and what the ledger has on these data."""
-    store = Store(study, Config(study=study.name))
+    store = Store(study, config_for(study.name))
 
     def marks(file: File) -> list[str]:
         expected, path = store.expected(file), store.at_hand(file)

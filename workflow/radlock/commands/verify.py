@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from radlock.core.config import Config, parse_config
+from radlock.core.config import Config, config_for
 from radlock.core.errors import RadlockError, counted, some
 from radlock.core.files import read_json, visible_files
 from radlock.core.hashing import file_hash
@@ -40,7 +40,7 @@ class Findings:
 
 def verify(name: str, cache: Path | None = None) -> Findings:
     study, findings = Study.find(name), Findings()
-    config = parse_config({"study": name} | ({"cache": cache} if cache else {}))
+    config = config_for(name, cache=cache)
     if not (chain := read_chain(study)):
         raise RadlockError(f"{name} is not locked, so there is no registration to verify against.")
     require_unchanged(study, study.with_local_hashes(study.read_plan()), chain)

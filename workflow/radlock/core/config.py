@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import yaml
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from radlock.core.errors import RadlockError
@@ -11,6 +12,7 @@ from radlock.core.spec import Spec, as_list, first_problem
 
 # Jobs get the config through this variable: as a rule's parameter, a new batch size would rerun them all.
 ENVIRONMENT_VARIABLE = "RADLOCK_CONFIG"
+CONFIG_FILE = Path("config/config.yaml")
 
 
 class Config(Spec):
@@ -55,6 +57,16 @@ class Config(Spec):
     def store(self) -> Path:
         """The cache in use. A rehearsal has its own, so that nothing simulated can enter a real study's."""
         return self.work / "cache" if self.rehearse else self.cache
+
+
+def config_for(study: str, **given: Any) -> Config:
+    """For the commands: the project's config file says where the cache and mirrors are, unless `given` does."""
+    try:
+        saved = dict(yaml.safe_load(CONFIG_FILE.read_bytes()) or {}) if CONFIG_FILE.is_file() else {}
+    except (yaml.YAMLError, TypeError, ValueError):
+        raise RadlockError(f"{CONFIG_FILE}: not a YAML mapping.") from None
+    places = {key: given.get(key) or saved.get(key) for key in ("cache", "mirror")}
+    return parse_config({"study": study} | {key: value for key, value in places.items() if value})
 
 
 def parse_config(values: Mapping[str, Any]) -> Config:

@@ -78,17 +78,22 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def visible_files(folder: Path) -> list[Path]:
-    """Every file below `folder`, sorted, less the hidden ones that tools and file managers leave."""
-    found: list[Path] = []
+def visible_names(folder: Path) -> list[str]:
+    """Every file below `folder`, less the hidden ones that tools and file managers leave, as sorted relative names."""
+    found: list[str] = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         here = Path(parent)
         # A link back to an ancestor would never end.
         folders[:] = [
             name for name in folders if name[0] != "." and not here.resolve().is_relative_to((here / name).resolve())
         ]
-        found += [here / name for name in names if name[0] != "."]
+        prefix = "" if here == folder else f"{here.relative_to(folder).as_posix()}/"
+        found += [prefix + name for name in names if name[0] != "."]
     return sorted(found)
+
+
+def visible_files(folder: Path) -> list[Path]:
+    return [folder / name for name in visible_names(folder)]
 
 
 def now() -> str:

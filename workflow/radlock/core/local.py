@@ -1,10 +1,11 @@
 """Hashes of the user's own files and folders, remembered so that a large folder is read once."""
 
+import os
 import time
 from pathlib import Path
 
 from radlock.core.errors import RadlockError
-from radlock.core.files import read_json, visible_files, write_json
+from radlock.core.files import read_json, visible_names, write_json
 from radlock.core.hashing import digest, file_hash
 
 STATE = Path(".radlock")
@@ -12,36 +13,57 @@ STATE = Path(".radlock")
 _SETTLED_NS = 3_000_000_000
 
 
+def _stamps(root: Path) -> dict[str, str | None]:
+    """By relative name, what changes whenever the file does; None if it changed too recently to be relied on."""
+    base, names = (root, visible_names(root)) if root.is_dir() else (root.parent, [root.name])
+    settled_before, stamps = time.time_ns() - _SETTLED_NS, dict[str, str | None]()
+    for name in names:
+        try:
+            # Not through Path, which would take longer than the call itself.
+            stat = os.stat(f"{base}/{name}")  # noqa: PTH116
+        except OSError as error:
+            raise RadlockError(f"{base / name}: cannot be read: {error.strerror}") from error
+        # Unlike the modification time, the change time cannot be set back.
+        stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
+        stamps[name] = stamp if stat.st_ctime_ns < settled_before else None
+    return stamps
+
+
+def _memo_path(root: Path, kind: str) -> Path:
+    return STATE / kind / f"{digest(str(root.resolve()))}.json"
+
+
+def _hashes(root: Path, stamps: dict[str, str | None]) -> dict[str, str]:
+    path, base = _memo_path(root, "hashes"), root if root.is_dir() else root.parent
+    memo, hashes = read_json(path) if path.exists() else {}, {}
+    for name, stamp in stamps.items():
+        known_stamp, _, known_hash = memo.get(name, "").rpartition(" ")
+        try:
+            hashes[name] = known_hash if known_stamp == stamp else file_hash(base / name)
+        except OSError as error:
+            raise RadlockError(f"{base / name}: cannot be read: {error.strerror}") from error
+    if (settled := {name: f"{stamp} {hashes[name]}" for name, stamp in stamps.items() if stamp}) != memo:
+        write_json(path, settled)
+    return hashes
+
+
 def listing(root: Path) -> dict[str, str]:
     """SHA-256 by relative name, of one file or of every file in a folder."""
-    memo_path = STATE / "hashes" / f"{digest(str(root.resolve()))}.json"
-    memo = read_json(memo_path) if memo_path.exists() else {}
-    base, paths = (root, visible_files(root)) if root.is_dir() else (root.parent, [root])
-    hashes, settled = {}, {}
-    for path in paths:
-        name = path.relative_to(base).as_posix()
-        try:
-            stat = path.stat()
-            # Unlike the modification time, the change time cannot be set back.
-            stamp = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
-            hashes[name] = memo[name][1] if name in memo and memo[name][0] == stamp else file_hash(path)
-        except OSError as error:
-            raise RadlockError(f"{path}: cannot be read: {error.strerror}") from error
-        if time.time_ns() - stat.st_ctime_ns > _SETTLED_NS:
-            settled[name] = [stamp, hashes[name]]
-    if settled != memo:
-        write_json(memo_path, settled)
-    return hashes
+    return _hashes(root, _stamps(root))
 
 
 def content_hash(root: Path) -> str:
     """A file's SHA-256, or the digest of a folder's listing. Names can identify patients, so they stay here."""
-    hashes = listing(root)
+    stamps = _stamps(root)
     if not root.is_dir():
-        return hashes[root.name]
+        return _hashes(root, stamps)[root.name]
+    path, state = _memo_path(root, "folders"), digest(stamps) if all(stamps.values()) else None
+    if state and path.exists() and (memo := read_json(path))["state"] == state:
+        return memo["sha256"]
+    hashes = _hashes(root, stamps)
     total = digest(hashes)
-    if not _listing_path(total).exists():
-        write_json(_listing_path(total), hashes)
+    write_json(_listing_path(total), hashes)
+    write_json(path, {"state": state, "sha256": total})
     return total
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from radlock.core.code import LIBRARY
-from radlock.core.config import ENVIRONMENT_VARIABLE, Config, parse_config
+from radlock.core.config import CONFIG_FILE, ENVIRONMENT_VARIABLE, Config, parse_config
 from radlock.core.errors import RadlockError
 from radlock.core.job import DONE, ERROR, LOG
 from radlock.pipeline.allowance import memory_mb, minutes
@@ -18,7 +18,6 @@ from radlock.pipeline.machine import environment_file, usable_cores
 from radlock.pipeline.node import Node
 from radlock.pipeline.run import Run
 
-_CONFIG_FILE = Path("config/config.yaml")
 _CLUSTER_CORES = 8
 
 
@@ -49,8 +48,8 @@ def _uses_conda(workflow: Any) -> bool:
 class Pipeline:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self._workflow = workflow
-        if _CONFIG_FILE.is_file():
-            workflow.configfile(str(_CONFIG_FILE))
+        if CONFIG_FILE.is_file():
+            workflow.configfile(str(CONFIG_FILE))
             config = workflow.config
         with _one_message():
             settled, device = _settle(workflow, config)
