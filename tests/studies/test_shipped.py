@@ -39,7 +39,7 @@ def test_nih_predictions_gives_all_28_published_aurocs(project, real_data):
     project.snakemake("tables", study="nih-predictions", mirror=real_data)
     table = project.estimates("nih-predictions")
     for model, name, macro in (("chexnet", "aucs.csv", 0.838267), ("nih25", "nih_25_aucs.csv", 0.828201)):
-        published = pd.read_csv(real_data / "nih-predictions" / name, float_precision="round_trip")
+        published = pd.read_csv(real_data / "nih-predictions" / name)
         assert len(published) == 14
         for finding, auroc in published.to_numpy():
             assert pick(table, model=model, finding=finding).estimate == pytest.approx(auroc, abs=1e-12)

@@ -38,7 +38,10 @@ class Draws:
 def make_draws(units: int, resamples: int, seed: int, stream: int = 0) -> Draws:
     """Stream 0 is the published recipe. The others are independent of it, for a second dataset or split."""
     rng = np.random.default_rng([seed, stream] if stream else seed)
-    counts = np.empty((resamples // LANES + 1, units, LANES), np.uint8)
+    blocks = resamples // LANES + 1
+    # Aligned, a unit's counts fill two cache lines rather than touch three.
+    memory = np.empty((blocks * units + 1) * LANES, np.uint8)
+    counts = memory[-memory.ctypes.data % LANES :][: blocks * units * LANES].reshape(blocks, units, LANES)
     for number, block in enumerate(counts):
         lanes = np.ones((LANES, units), np.uint8)
         for lane in range(number == 0, min(LANES, resamples + 1 - number * LANES)):

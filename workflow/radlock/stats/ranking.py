@@ -7,7 +7,9 @@ All counts are integers, so ties are exact and the order of additions cannot mat
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from radlock.stats.draws import LANES
@@ -15,6 +17,7 @@ from radlock.stats.draws import LANES
 Ints = NDArray[np.int32]
 Counts = NDArray[np.uint8]
 kernel = njit(cache=True, nogil=True, error_model="numpy")
+_AHEAD = 128
 RULES = {"youden": 0, "corner": 1, "sensitivity": 2}
 
 
@@ -47,9 +50,30 @@ def find_steps(order: Ints, scores: NDArray[np.float64], positive: Any, units: I
     return Steps(positives[:n_positive], negatives[:n_negative], ends[:n_steps], cuts[:n_steps])
 
 
+@intrinsic
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), number(0), number(3), number(1)])
+
+    return types.void(types.uintp), generate
+
+
+@njit(inline="always")
+def _look_ahead(block: Counts, units: Ints, at: int) -> None:
+    """Ask for counts that will be needed soon. With many patients they are no longer in the nearest caches."""
+    address = np.uintp(block.ctypes.data) + np.uintp(units[min(at + _AHEAD, len(units) - 1)]) * np.uintp(LANES)
+    _prefetch(address)
+    _prefetch(address + np.uintp(LANES // 2))
+
+
 @njit(inline="always")
 def _add(total: Any, block: Counts, units: Ints, start: int, stop: int) -> None:
     while start + 4 <= stop:
+        for at in range(start, start + 4):
+            _look_ahead(block, units, at)
         a, b, c, d = (
             np.uint32(units[start]),
             np.uint32(units[start + 1]),
@@ -60,6 +84,7 @@ def _add(total: Any, block: Counts, units: Ints, start: int, stop: int) -> None:
             total[lane] += block[a, lane] + block[b, lane] + block[c, lane] + block[d, lane]
         start += 4
     for at in range(start, stop):
+        _look_ahead(block, units, at)
         a = np.uint32(units[at])
         for lane in range(LANES):
             total[lane] += block[a, lane]
@@ -81,6 +106,7 @@ def auroc(counts: Counts, steps: Steps) -> NDArray[np.float64]:
                 above[lane] = false[lane]
             _add(false, block, steps.negatives, end_above, end_tied)
             for at in range(done_positive, end_positive):
+                _look_ahead(block, steps.positives, at)
                 unit = np.uint32(steps.positives[at])
                 for lane in range(LANES):
                     true[lane] += block[unit, lane]

@@ -78,7 +78,8 @@ class Grid(NamedTuple):
 
 def _grid(rows: Rows, delimiter: str) -> Grid:
     index = range(1, len(rows) + 1)
-    cells = pd.DataFrame(rows, index=index, dtype="str")
+    width = max(map(len, rows), default=0)
+    cells = pd.DataFrame([row + [""] * (width - len(row)) for row in rows], index=index, dtype="str")
     return Grid(cells.apply(cells_as_text) if cells.size else cells, pd.Series(map(len, rows), index=index), delimiter)
 
 
