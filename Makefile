@@ -46,14 +46,14 @@ MODELS := $(if $(filter Linux-x86_64,$(shell uname -sm | tr ' ' -)),envs/linux-6
 
 .envs/run/ready: envs/launcher.yaml pyproject.toml
 	rm -rf .envs/run
-	"$(CONDA)" env create --quiet --yes --prefix "$(CURDIR)/.envs/run" --file envs/launcher.yaml
+	"$(CONDA)" env create --yes --prefix "$(CURDIR)/.envs/run" --file envs/launcher.yaml
 	.envs/run/bin/conda config --system --set channel_priority strict
 	.envs/run/bin/python -m pip install --quiet -e .
 	touch $@
 
 .envs/dev/ready: $(MODELS) pyproject.toml
 	rm -rf .envs/dev
-	"$(CONDA)" env create --quiet --yes --prefix "$(CURDIR)/.envs/dev" --file $(MODELS)
+	"$(CONDA)" env create --yes --prefix "$(CURDIR)/.envs/dev" --file $(MODELS)
 	.envs/dev/bin/python -m pip install --quiet -e ".[dev]"
 	touch $@
 

@@ -10,7 +10,7 @@ for name in "$@"; do
     {
         echo "# Written by \`make lock-envs\` from envs/$name.yaml."
         printf 'channels:\n  - conda-forge\n  - nodefaults\ndependencies:\n'
-        conda list --prefix "$scratch/env" --export --no-pip | grep -v '^#' | sed 's/^/  - /'
+        conda list --prefix "$scratch/env" --export | grep -vE '^#|=pypi_0$' | sed 's/^/  - /'
         sed -n '/^  - pip:$/,$p' "$name.yaml"
     } > "linux-64/$name.yaml"
     rm -rf "$scratch"

@@ -156,7 +156,6 @@ dependencies:
   - pydantic-core=2.50.1=py311ha6e1976_0
   - pydicom=3.0.2=pyhd8ed1ab_0
   - pygments=2.21.0=pyhcf101f3_0
-  - pynrrd=1.1.3=pypi_0
   - pysocks=1.7.1=pyha55dd90_7
   - python=3.11.17=h5f976f7_2_cpython
   - python-abi3=3.11=ha8785bc_3

@@ -164,7 +164,6 @@ dependencies:
   - pydantic=2.14.1=pyh5ded981_0
   - pydantic-core=2.50.1=py311ha6e1976_0
   - pydicom=3.0.2=pyhd8ed1ab_0
-  - pynrrd=1.1.3=pypi_0
   - pyparsing=3.3.3=pyh5ded981_0
   - pysocks=1.7.1=pyha55dd90_7
   - python=3.11.17=h5f976f7_2_cpython
