@@ -272,3 +272,12 @@ def test_a_hypothesis_that_could_not_be_carried_out_can_be_amended(project):
     project.amend(plan)
     project.run()
     assert project.verdicts()[["status", "note"]].to_numpy().tolist() == [["amended", "amendment 1"], ["", "not done"]]
+
+
+def test_a_slow_clock_does_not_turn_a_rerun_into_an_earlier_look(project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("radlock.registration.records.now", lambda: "2999-01-01T00:00:00.000Z")
+        micro.install(project)
+    project.run()
+    shutil.rmtree("results")
+    assert statuses(project) == {"registered"}

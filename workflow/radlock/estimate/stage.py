@@ -5,7 +5,7 @@ from typing import Any
 
 from radlock.concepts.audit_files import Audited
 from radlock.core.errors import RadlockError
-from radlock.core.files import read_json, write_json
+from radlock.core.files import now, read_json, write_json
 from radlock.core.hashing import digest
 from radlock.core.job import Job
 from radlock.datasets.records import Records
@@ -79,7 +79,7 @@ class Estimation:
 
     def gather_evidence(self) -> Evidence:
         if not self.chain:
-            return Evidence([], {})
+            return Evidence([], {}, now())
         study = Study(self.job.config.study)
         pins = {address: sha256 for each in self.marks.pins.values() for address, sha256 in each.items()}
         for entry in (entry for entry in ledger.entries() if entry["lock"] == self.marks.lock):
@@ -92,7 +92,7 @@ class Estimation:
         times = {address: time for address, time in pin_times(study.pins_path).items() if address in pins}
         latest = max([self.chain[-1].time, *times.values()])
         entries = [entry for entry in ledger.concerning(list(self.marks.data.values())) if entry["time"] < latest]
-        return Evidence(entries, times)
+        return Evidence(entries, times, now())
 
     def results(self, evidence: Evidence) -> tuple[Results, list[Revealed]]:
         """Also returns what the verdicts of earlier versions, and the audits, reveal."""

@@ -45,6 +45,8 @@ class Evidence(NamedTuple):
 
     entries: list[Any]
     pin_times: dict[str, str]
+    time: str
+    """By this machine's clock, which wrote the entries but perhaps not the records."""
 
 
 class History:
@@ -110,10 +112,12 @@ class History:
             pinned = max(
                 (self.evidence.pin_times.get(address, "") for address in self.marks.pins[model, dataset]), default=""
             )
+            # A record from the future shows that the two clocks cannot be compared.
+            written = record.time if record.time <= self.evidence.time else ""
             local = [
                 entry
                 for entry in self.evidence.entries
-                if entry["time"] < record.time or (entry["time"] < pinned and entry["lock"] != self.marks.lock)
+                if entry["time"] < written or (entry["time"] < pinned and entry["lock"] != self.marks.lock)
             ]
             entries = [entry for entry in (*record.seen, *local) if same_data(entry["data"], data)]
             marks = set(self.marks.models[model, dataset])
