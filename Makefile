@@ -53,7 +53,9 @@ MODELS := $(if $(filter Linux-x86_64,$(shell uname -sm | tr ' ' -)),envs/linux-6
 
 .envs/dev/ready: $(MODELS) pyproject.toml
 	rm -rf .envs/dev
-	"$(CONDA)" env create --yes --prefix "$(CURDIR)/.envs/dev" --file $(MODELS)
+	mkdir -p .envs
+	grep -v nodefaults $(MODELS) > .envs/dev.yaml
+	"$(CONDA)" env create --yes --prefix "$(CURDIR)/.envs/dev" --file .envs/dev.yaml
 	.envs/dev/bin/python -m pip install --quiet -e ".[dev]"
 	touch $@
 

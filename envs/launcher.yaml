@@ -1,7 +1,7 @@
-# Starts Snakemake. Newer conda (26.7) fails on `nodefaults`, so it is pinned.
+# Starts Snakemake. Conda 26.7 fails on `nodefaults`: the jobs' environments name it, so conda is pinned; this file,
+# which the user's own conda reads, does not.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - conda=26.1.1
