@@ -7,7 +7,7 @@ import pandas as pd
 
 from radlock.plan.metrics import METRICS
 from radlock.report.forest import MAX_SERIES, Forest
-from radlock.report.view import View, finding_name, minus, title
+from radlock.report.view import View, finding_name, minus, over_findings, title
 
 
 def analysis_figures(view: View, name: str) -> list[Forest]:
@@ -43,6 +43,10 @@ def analysis_figures(view: View, name: str) -> list[Forest]:
             kind == "gaps_by_prompt" or (kind == "findings" and bool(analysis.vs_dataset)),
         )
 
+    def gap_name(row: Any) -> str:
+        # Two datasets' panels share their rows, but not their findings.
+        return minus(row.group, row.vs_group) + ("" if analysis.vs_dataset else over_findings(row))
+
     levels = view.rows(name, metric=metric, group="all")
     findings = levels[levels["prompt"].isin(first_prompt)].sort_values(
         "finding", key=lambda each: each == "macro", kind="stable"
@@ -58,7 +62,7 @@ def analysis_figures(view: View, name: str) -> list[Forest]:
             "gaps",
             f"Gaps between groups, each over the findings eligible for it.{shown}",
             gaps,
-            lambda row: minus(row.group, row.vs_group),
+            gap_name,
         ),
     ]
     if prompted:
@@ -69,7 +73,7 @@ def analysis_figures(view: View, name: str) -> list[Forest]:
         caption = f"Gaps in the macro {METRICS[metric].title} under each prompt" + (
             ", up to the fourth." if analysis.prompts[4:] else "."
         )
-        figures.append(forest("gaps_by_prompt", caption, by_prompt, lambda row: minus(row.group, row.vs_group)))
+        figures.append(forest("gaps_by_prompt", caption, by_prompt, gap_name))
     return [figure for figure in figures if len(figure.points)]
 
 

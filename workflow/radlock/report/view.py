@@ -64,8 +64,11 @@ class View:
     def model(self, name: str, *datasets: str) -> str:
         label = self.plan.models[name].label or name
         label += " [uses labels]" * uses_labels(self.plan, name)
-        overlaps = any(training_overlap(self.plan, name, dataset) == "yes" for dataset in datasets if dataset)
-        return f"{label} [{OVERLAP}]" if overlaps else label
+        names = [dataset for dataset in dict.fromkeys(datasets) if dataset]
+        seen = [self.dataset(dataset) for dataset in names if training_overlap(self.plan, name, dataset) == "yes"]
+        if not seen:
+            return label
+        return f"{label} [{OVERLAP if len(names) == 1 else 'trained on ' + ' and '.join(seen)}]"
 
     def knows_patients(self, dataset: str) -> bool:
         return bool(self.results.flow["units_known"][self.results.flow["dataset"] == dataset].all())
