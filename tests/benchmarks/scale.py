@@ -20,6 +20,7 @@ from PIL import Image
 from radlock.core import local
 from radlock.core.code import LIBRARY
 from radlock.core.config import ENVIRONMENT_VARIABLE, parse_config
+from radlock.core.hashing import digest
 from radlock.core.job import LOG
 from radlock.pipeline.machine import usable_cores
 from radlock.pipeline.run import Run
@@ -135,7 +136,11 @@ def after_embedding(count):
     with scratch_project() as project:
         _, names = install(project, count)
         hashes, listing = {name: hashlib.sha256(name.encode()).hexdigest() for name in names}, local.listing
+        content_hash = local.content_hash
         with (
+            mock.patch.object(
+                local, "content_hash", lambda root: digest(hashes) if root.name == "images" else content_hash(root)
+            ),
             mock.patch.object(local, "listing", lambda root: hashes if root.name == "images" else listing(root)),
             mock.patch("radlock.embed.runner.Runner", RandomRunner),
             contextlib.redirect_stderr(io.StringIO()),
