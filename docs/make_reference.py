@@ -7,7 +7,11 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from radlock.core.spec import Spec
+from radlock.core.spec import Spec, describe_fields
+
+describe_fields()
+
+# ruff: noqa: E402
 from radlock.plan import datasets
 from radlock.plan import kinds as plan_kinds
 from radlock.plan.analysis_kind import ANALYSES

@@ -6,8 +6,12 @@ from typing import Any
 import yaml
 from pydantic.json_schema import GenerateJsonSchema
 
+from radlock.core.spec import Spec, describe_fields
+
+describe_fields()
+
+# ruff: noqa: E402
 from radlock.core.config import Config
-from radlock.core.spec import Spec
 from radlock.plan import kinds as plan_kinds
 from radlock.plan.analysis_kind import ANALYSES, parse_analysis
 from radlock.plan.preprocess import Preprocess

@@ -1,5 +1,7 @@
+import json
 import re
-import runpy
+import subprocess
+import sys
 from copy import deepcopy
 
 import yaml
@@ -16,8 +18,14 @@ from tests.support import micro
 from tests.support.project import REPOSITORY
 
 
+def made_by(script, function):
+    """In a process of its own, since the script must be the first to import the specs."""
+    code = "import json, runpy, sys; print(json.dumps(runpy.run_path(sys.argv[1])[sys.argv[2]]()))"
+    return json.loads(subprocess.check_output([sys.executable, "-c", code, REPOSITORY / script, function]))
+
+
 def test_the_plan_reference_is_the_schemas():
-    generated = runpy.run_path(str(REPOSITORY / "docs/make_reference.py"))["reference"]()
+    generated = made_by("docs/make_reference.py", "reference")
     assert (REPOSITORY / "docs/plan-reference.md").read_text() == generated
 
 
@@ -28,7 +36,7 @@ def validator(name):
 
 
 def test_the_json_schemas_are_current():
-    for name, text in runpy.run_path(str(REPOSITORY / "docs/make_schemas.py"))["schemas"]().items():
+    for name, text in made_by("docs/make_schemas.py", "schemas").items():
         assert (REPOSITORY / "workflow/schemas" / name).read_text() == text, "Run: python docs/make_schemas.py"
 
 

@@ -11,6 +11,8 @@ RUN = "import sys; import tests.benchmarks.{} as m; missed = m.main(); sys.exit(
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"Unknown benchmarks: {sorted(unknown)}. The choices are {NAMES}.")
+# An installed program has its bytecode, so no command is timed while it compiles its source.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 failed = []
 with tempfile.TemporaryDirectory() as state:
     for name in sys.argv[1:] or NAMES:

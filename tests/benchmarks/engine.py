@@ -4,6 +4,7 @@ import contextlib
 import subprocess
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 import scors
@@ -59,24 +60,29 @@ def with_scors(columns, groups, units, counts):
     return np.array(found)
 
 
+def columns_of(labels, scores):
+    return [(scores[name].to_numpy(copy=True), labels[name].to_numpy(copy=True)) for name in FINDINGS]
+
+
+def counts_of(draws):
+    return np.ascontiguousarray(draws.trim(draws.counts.transpose(1, 0, 2)).T[1:])
+
+
 def kernel(labels, scores):
-    """Returns the targets missed, radlock's seconds for one model, and NumPy's for both."""
-    columns, second = (
-        [(own[name].to_numpy(copy=True), labels[name].to_numpy(copy=True)) for name in FINDINGS] for own in scores
-    )
+    """Returns the targets missed."""
+    columns = columns_of(labels, scores)
     groups, (units, patients) = masks(labels), unit_numbers(labels["patient"].astype(str))
-    seconds, draws = timed(lambda: make_draws(patients, RESAMPLES, 2026))
-    counts = np.ascontiguousarray(draws.trim(draws.counts.transpose(1, 0, 2)).T[1:])
+    seconds, draws = timed(lambda: make_draws.__wrapped__(patients, RESAMPLES, 2026))
+    counts = counts_of(draws)
     base, expected = timed(lambda: ours(columns, groups, units, draws), repeats=10)
     print(f"radlock, one thread: {base:.4f} s, and {seconds:.3f} s once for the draws")
-    missed, took = [], {}
+    missed = []
     with np.errstate(invalid="ignore"):
         for name, other, target in (("NumPy", with_numpy, 100), ("scors", with_scors, 25)):
-            took[name], found = timed(lambda other=other: other(columns, groups, units.astype(np.intp), counts))
-            difference, ratio = np.abs(found - expected)[~np.isnan(expected)].max(), took[name] / base
-            print(f"{name}: {took[name]:.2f} s, {ratio:.0f} times as long; largest difference {difference:.1e}")
+            took, found = timed(lambda other=other: other(columns, groups, units.astype(np.intp), counts))
+            difference, ratio = np.abs(found - expected)[~np.isnan(expected)].max(), took / base
+            print(f"{name}: {took:.2f} s, {ratio:.0f} times as long; largest difference {difference:.1e}")
             missed += [name] * bool(ratio < target or not difference < 1e-12)
-        both = took["NumPy"] + timed(lambda: with_numpy(second, groups, units.astype(np.intp), counts))[0]
 
     rng = np.random.default_rng(0)
     columns = [(np.tile(s, 10) * rng.uniform(0.99, 1, 10 * len(s)), np.tile(y, 10)) for s, y in columns]
@@ -84,7 +90,7 @@ def kernel(labels, scores):
     draws = make_draws(10 * patients, RESAMPLES, 2026)
     seconds, _ = timed(lambda: ours(columns, groups, units, draws), repeats=5)
     print(f"Ten times the rows and patients: {seconds / base:.1f} times as long")
-    return missed + ["scaling"] * (seconds / base > 15), base, both
+    return missed + ["scaling"] * (seconds / base > 15)
 
 
 def against_percentile(labels, scores):
@@ -96,27 +102,60 @@ def against_percentile(labels, scores):
     return min(seconds["corrected"]) / min(seconds["percentile"])
 
 
+def in_turns(work, reference, pieces, turns):
+    """The mean seconds of `work`, and the seconds of `reference` over all the pieces.
+
+    A shared machine's speed changes from second to second, so the two take turns and neither gets its best time.
+    """
+    own, others = [], [timed(lambda: reference(pieces[:: turns + 1]))[0]]
+    for turn in range(1, turns + 1):
+        own.append(timed(work)[0])
+        others.append(timed(lambda turn=turn: reference(pieces[turn :: turns + 1]))[0])
+    return np.mean(own), sum(others)
+
+
+def whole_process(labels, scores):
+    """`radlock compare` on two models, against NumPy's bootstrap alone for both."""
+    groups, (units, patients) = masks(labels), unit_numbers(labels["patient"].astype(str))
+    counts = counts_of(make_draws(patients, RESAMPLES, 2026))
+    columns = [column for own in scores for column in columns_of(labels, own)]
+    with tempfile.TemporaryDirectory() as scratch, np.errstate(invalid="ignore"):
+        command = compare_command(nih_files(scratch, len(labels)), f"{scratch}/out")
+        run = partial(subprocess.run, command, check=True, capture_output=True, cwd=scratch)
+        run()  # The first run after an install compiles the kernels.
+        numpy = partial(with_numpy, groups=groups, units=units.astype(np.intp), counts=counts)
+        whole, both = in_turns(run, numpy, columns, sized(6, 1))
+    print(
+        f"radlock compare on two models, as a whole process: {whole:.1f} s, {both / whole:.1f} times as fast as NumPy"
+    )
+    return ["compare"] * bool(both < 10 * whole)
+
+
+def many_sets(labels, many):
+    """`radlock.compare` on all the sets, against the kernel alone on the same."""
+    groups, (units, patients) = masks(labels), unit_numbers(labels["patient"].astype(str))
+    alone = partial(ours, groups=groups, units=units, draws=make_draws(patients, RESAMPLES, 2026))
+    columns, sizes = [column for own in many.values() for column in columns_of(labels, own)], []
+    alone(columns[:1])
+
+    def run():
+        sizes.append(len(radlock.compare(labels, many, id="id", unit="patient", groups=GROUPS)))
+
+    whole, base = in_turns(run, alone, columns, sized(3, 1))
+    print(f"{SETS} score sets through radlock.compare, {sizes[0]:,} estimates: {whole:.1f} s and {peak_gb():.2f} GB,")
+    print(f"    which is {whole / base:.2f} times as long as the kernel alone on one thread")
+    return ["100 sets"] * bool(whole > 2 * base or peak_gb() > 2)
+
+
 def main():
     labels, scores = nih_predictions()
     labels, *scores = (table[: sized(None, 1500)] for table in (labels, *scores))
-    with tempfile.TemporaryDirectory() as scratch:
-        command = compare_command(nih_files(scratch, len(labels)), f"{scratch}/out")
-        whole, _ = timed(lambda: subprocess.run(command, check=True, capture_output=True, cwd=scratch), sized(4, 1))
-
+    missed = whole_process(labels, scores)
     rng, shape = np.random.default_rng(0), (len(labels), len(FINDINGS))
     many = {f"m{k}": (scores[0].set_index("id") * rng.uniform(0.5, 1, shape)).reset_index() for k in range(SETS)}
     # Elsewhere, or these looks would enter the project's ledger.
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        hundred, table = timed(lambda: radlock.compare(labels, many, id="id", unit="patient", groups=GROUPS))
-    memory = peak_gb()
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         ratio = against_percentile(labels, dict(list(many.items())[:10]))
-    missed, base, numpy = kernel(labels, scores)
-    print(
-        f"radlock compare on two models, as a whole process: {whole:.1f} s, {numpy / whole:.1f} times as fast as NumPy"
-    )
-    print(f"{SETS} score sets through radlock.compare, {len(table):,} estimates: {hundred:.1f} s and {memory:.2f} GB,")
-    print(f"    which is {hundred / (SETS * base):.2f} times as long as the kernel alone on one thread")
+        missed += many_sets(labels, many)
     print(f"Corrected intervals take {ratio:.2f} times the CPU time of percentile ones, for 10 score sets")
-    missed += ["corrected intervals"] * (ratio > 1.5) + ["compare"] * (numpy < 10 * whole)
-    return missed + ["100 sets"] * (hundred > 2 * SETS * base or memory > 2)
+    return missed + ["corrected intervals"] * (ratio > 1.5) + kernel(labels, scores[0])

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.table import as_frame
 from radlock.stats.metrics import UNLABELLED, Column, Mask
 from radlock.stats.sums import Floats
 
@@ -20,7 +19,7 @@ TOLERANCE = 0.002
 
 def curves(maker: RowMaker) -> pd.DataFrame:
     """Return the ROC curves, over all groups together, of the analyses with an AUROC. One class alone has none."""
-    plan, frames = maker.plan, []
+    plan, rows = maker.plan, []
     minimum = plan.report.minimum_cell if plan.report else None
     scorers = [
         (name, dataset, model, prompt)
@@ -35,9 +34,9 @@ def curves(maker: RowMaker) -> pd.DataFrame:
         for finding, column in sample.columns(model, prompt, "auroc").items():
             for subset in sample.analysis.subsets:
                 fpr, tpr = roc(column, sample.masks[subset, "all"], minimum)
-                place = dict(zip(CURVE, (name, dataset, subset, model, prompt, finding), strict=True))
-                frames.append(pd.DataFrame(place | {"fpr": fpr, "tpr": tpr}))
-    return pd.concat(frames, ignore_index=True).astype(CURVES) if frames else as_frame([], CURVES)
+                place = (name, dataset, subset, model, prompt, finding)
+                rows += [(*place, *point) for point in zip(fpr.tolist(), tpr.tolist(), strict=True)]
+    return pd.DataFrame(rows, columns=list(CURVES)).astype(CURVES)
 
 
 def roc(column: Column, mask: Mask, minimum: int | None = None) -> tuple[Floats, Floats]:
@@ -59,6 +58,9 @@ def roc(column: Column, mask: Mask, minimum: int | None = None) -> tuple[Floats,
     totals = reached(np.ones(len(order)) if column.weights is None else column.weights[order])
     fpr, tpr = totals / totals[:, -1:]
     if not minimum:
+        # Only a corner can be the farthest from a line, and most points lie on a flat stretch between two corners.
+        is_flat = np.r_[False, tpr[2:] == tpr[:-2], False]
+        fpr, tpr = fpr[~is_flat], tpr[~is_flat]
         kept = _thinned(fpr, tpr, lambda start, end: True)
         return fpr[kept], tpr[kept]
     # A patient counts at their first item of a class, so two steps never count the same one.

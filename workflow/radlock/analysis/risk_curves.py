@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,10 @@ import pandas as pd
 from radlock.analysis.curves import CURVE
 from radlock.analysis.eligibility import MIN_UNITS, is_sparse
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.table import as_frame
 from radlock.stats.metrics import UNLABELLED, Column, Mask
 from radlock.stats.of_counts import net_benefit
 from radlock.stats.sums import Floats
+from radlock.stats.weights import of_items
 
 RISK_CURVES = dict.fromkeys([*CURVE, "curve"], "str") | dict.fromkeys(["risk", "value", "low", "high"], "float64")
 RISKS = np.arange(1, 100) / 100
@@ -50,10 +51,10 @@ def risk_curves(maker: RowMaker) -> pd.DataFrame:
             if column.probabilities is None or is_sparse(sample, (subset, "all"), (finding,), "brier"):
                 continue
             column, mask = replace(column, scores=column.probabilities), sample.masks[subset, "all"]
-            place = dict(zip(CURVE, (name, dataset, subset, model, prompt, finding), strict=True))
             points = [*calibration_curve(column, mask, tail, minimum), *decision_curve(column, mask, minimum)]
-            rows += [place | point._asdict() for point in points]
-    return _rounded(as_frame(rows, RISK_CURVES)) if minimum else as_frame(rows, RISK_CURVES)
+            rows += [(name, dataset, subset, model, prompt, finding, *point) for point in points]
+    table = pd.DataFrame(rows, columns=list(RISK_CURVES)).astype(RISK_CURVES)
+    return _rounded(table) if minimum else table
 
 
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:
@@ -66,20 +67,21 @@ def calibration_curve(column: Column, mask: Mask, tail: float, minimum: int | No
     """Yield, for bins of equal size, the mean probability and the share of positives with its pointwise interval."""
     mask = mask & (column.labels != UNLABELLED)
     bins = int(np.clip(mask.sum() // FEWEST_IN_BIN, 2, MOST_BINS))
-    quantiles = np.unique(np.quantile(column.scores[mask], np.arange(1, bins) / bins))
+    chosen = np.flatnonzero(mask)
+    scores = column.scores[chosen]
+    quantiles = np.unique(np.quantile(np.sort(scores), np.arange(1, bins) / bins))
     # A bin includes its upper edge, so that many equal low probabilities make a bin of their own.
     edges = _far_apart(column, mask, np.nextafter(quantiles, np.inf), minimum)
     if edges is None:
         return
-    places, outcomes = (
-        np.searchsorted(edges, column.scores, "right"),
-        replace(column, scores=column.labels.astype(np.float64)),
-    )
-    for place in np.unique(places[mask]):
-        own = mask & (places == place)
-        risk = np.average(column.scores[own], weights=None if column.weights is None else column.weights[own])
-        share = outcomes.estimate(["mean"], own)["mean"]
-        enough = np.count_nonzero(np.bincount(column.units[own])) >= MIN_UNITS
+    for low, high in pairwise([-np.inf, *edges, np.inf]):
+        if not len(own := chosen[(scores >= low) & (scores < high)]):
+            continue
+        labels, units, weights = column.labels[own], column.units[own], of_items(column.weights, own)
+        outcomes = Column(labels.astype(np.float64), labels, units, column.draws, weights=weights)
+        share = outcomes.estimate(["mean"], np.ones(len(own), bool))["mean"]
+        risk = np.average(column.scores[own], weights=weights)
+        enough = np.count_nonzero(np.bincount(units)) >= MIN_UNITS
         yield Point("calibration", float(risk), share.value, *(share.limits(tail) if enough else ()))
 
 
@@ -97,7 +99,7 @@ def decision_curve(column: Column, mask: Mask, minimum: int | None = None) -> It
         return np.cumsum(np.bincount(passed[own], weights, len(risks) + 1)[::-1], dtype=np.float64)[::-1]
 
     tp, fp = called(1), called(0)
-    for at, risk in enumerate(risks, 1):
+    for at, risk in enumerate(risks.tolist(), 1):
         yield Point("decision", risk, float(net_benefit(tp[at], fp[at], tp[0] - tp[at], fp[0] - fp[at], risk)))
     # Under a minimum this could give the prevalence exactly, many times over. Its rounded value is enough to draw it.
     prevalence = tp[0] / (tp[0] + fp[0])

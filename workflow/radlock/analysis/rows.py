@@ -1,7 +1,9 @@
 """A comparison's rows: a signed sum of measured terms, per finding and as a macro mean."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -30,6 +32,16 @@ class Term(NamedTuple):
     selection: Selection
     model: str
     prompt: str
+
+
+class _Counted(NamedTuple):
+    """What the labels alone say of one finding's row, so that it holds for every model."""
+
+    size: Size
+    too_few: Note | None
+    """Why it has no interval."""
+    ineligible: Note | None
+    """Why it has no place in a macro mean."""
 
 
 @dataclass
@@ -65,6 +77,7 @@ class RowMaker:
     def __init__(self, plan: Plan, inputs: Inputs) -> None:
         self.plan, self.inputs = plan, inputs
         self._samples: dict[tuple[str, str, bool], Sample] = {}
+        self._counted = cache(_counted)
 
     def sample(self, analysis: str, dataset: str, independent: bool = False) -> Sample:
         """Return the analysis's sample of the dataset, making it on first use."""
@@ -76,6 +89,12 @@ class RowMaker:
                 kind = resolve_name(own)
             self._samples[key] = kind(self.plan, self.inputs, *key)
         return self._samples[key]
+
+    def forget(self, analysis: str, model: str) -> None:
+        """Free what the analysis has measured of the model. It is measured again if it is asked for."""
+        for sample in self._samples.values():
+            if sample.name == analysis:
+                sample.forget(model)
 
     def all_rows(self, comparison: Comparison) -> Iterator[Row]:
         """Yield the comparison's rows for each of its groups, or each gap to the reference, that has items."""
@@ -115,15 +134,19 @@ class RowMaker:
         # Two datasets are compared on the findings that both have.
         ours = terms[0].sample.findings_for(comparison.metric)
         findings = [finding for finding in ours if finding in terms[-1].sample.findings_for(comparison.metric)]
-        rows = [_finding_row(comparison, group, vs_group, terms, finding) for finding in findings]
+        places = tuple(term._replace(model="", prompt="") for term in terms)
+        counted = {name: self._counted(places, comparison.grouping, name, comparison.metric) for name in findings}
+        rows = [_finding_row(comparison, group, vs_group, terms, finding, counted[finding]) for finding in findings]
         if comparison.standardised:
             rows = [_standardised(row, terms) for row in rows]
-        rows.insert(0, _macro_row(comparison, group, vs_group, terms, rows))
+        left_out = {row.finding: reason for row in rows if (reason := _why_ineligible(row, counted[row.finding]))}
+        rows.insert(0, _macro_row(comparison, group, vs_group, terms, rows, left_out))
         common = conditions(comparison.metric, terms[0].sample, terms[-1].sample)
+        is_exact, has_classes = all(map(_is_exact, terms)), terms[0].sample.needs(comparison.metric) != "answer"
         for row in rows:
-            _note_lost_draws(row, all(map(_is_exact, terms)))
+            _note_lost_draws(row, is_exact)
             row.notes += common
-            row.has_classes = terms[0].sample.needs(comparison.metric) != "answer"
+            row.has_classes = has_classes
             own = row.findings if row is rows[0] else [row.finding]
             if len(terms) == 1 and own:
                 _, sample, selection, model, prompt = terms[0]
@@ -131,7 +154,25 @@ class RowMaker:
         return rows
 
 
-def _size(terms: list[Term], findings: tuple[str, ...], metric: str) -> Size:
+def _counted(terms: Sequence[Term], grouping: str, finding: str, metric: str) -> _Counted:
+    sparse = [
+        _placed(why_sparse(term.sample, metric), term)
+        for term in terms
+        if is_sparse(term.sample, term.selection, (finding,), metric)
+    ]
+    sparse += [reason for term in terms if (reason := unstable_threshold(term.sample, finding, metric))]
+    judged = terms
+    if terms[0].sample.analysis.eligibility.scope == "all_groups" and grouping:
+        judged = [
+            term._replace(selection=(term.selection[0], label))
+            for term in terms
+            for label in term.sample.groups_in(term.selection[0], grouping)
+        ]
+    unmet = (_placed(why, term) for term in judged if (why := unmet_rule(term.sample, term.selection, finding, metric)))
+    return _Counted(_size(terms, (finding,), metric), next(iter(sparse), None), next(unmet, None))
+
+
+def _size(terms: Sequence[Term], findings: tuple[str, ...], metric: str) -> Size:
     labelled = METRICS[metric].counted_over != "all"
     sizes = [
         sample.size(frozenset(term.selection for term in terms if term.sample is sample), findings, labelled)
@@ -153,7 +194,9 @@ def _placed(reason: Note, term: Term) -> Note:
     return Note("in_place", {"reason": reason, "place": names}) if names else Note("in_cohort", {"reason": reason})
 
 
-def _finding_row(comparison: Comparison, group: str, vs_group: str, terms: list[Term], finding: str) -> Row:
+def _finding_row(
+    comparison: Comparison, group: str, vs_group: str, terms: list[Term], finding: str, counted: _Counted
+) -> Row:
     metric = comparison.metric
     measured = [term.sample.measured(term.model, term.prompt)[finding] for term in terms]
     parts = [each.values[term.selection][metric] for term, each in zip(terms, measured, strict=True)]
@@ -162,27 +205,20 @@ def _finding_row(comparison: Comparison, group: str, vs_group: str, terms: list[
     minus = [part for term, part in zip(terms, parts, strict=True) if term.sign == -1]
     estimate = parts[0].difference(plus, minus)
     undefined = [
-        _why_undefined(term, finding, metric) for term, part in zip(terms, parts, strict=True) if np.isnan(part.value)
+        _why_undefined(term, finding, metric) for term, part in zip(terms, parts, strict=True) if math.isnan(part.value)
     ]
-    sparse = [
-        _placed(why_sparse(term.sample, metric), term)
-        for term in terms
-        if is_sparse(term.sample, term.selection, (finding,), metric)
-    ]
-    sparse += [reason for term in terms if (reason := unstable_threshold(term.sample, finding, metric))]
     notes = []
     if undefined:
         notes.append(Note("undefined", {"reason": undefined[0]}))
-    elif sparse:
-        notes.append(Note("no_interval", {"reason": sparse[0]}))
-    size = _size(terms, (finding,), metric)
+    elif counted.too_few:
+        notes.append(Note("no_interval", {"reason": counted.too_few}))
     row = Row(
         comparison,
         group,
         vs_group,
         finding,
         estimate,
-        size,
+        counted.size,
         has_interval=not notes,
         is_contrast=len(terms) > 1,
         notes=notes,
@@ -230,25 +266,13 @@ def _why_undefined(term: Term, finding: str, metric: str) -> Note:
     return _placed(Note("one_call", {"label": call}), term) if call else Note("no_value")
 
 
-def _why_ineligible(comparison: Comparison, terms: list[Term], row: Row) -> Note | None:
-    rule = terms[0].sample.analysis.eligibility
-    if np.isnan(row.estimate.value):
-        why_undefined: Note = row.notes[0].values["reason"]
-        return why_undefined
-    if rule.scope == "all_groups" and comparison.grouping:
-        terms = [
-            term._replace(selection=(term.selection[0], label))
-            for term in terms
-            for label in term.sample.groups_in(term.selection[0], comparison.grouping)
-        ]
-    for term in terms:
-        if reason := unmet_rule(term.sample, term.selection, row.finding, comparison.metric):
-            return _placed(reason, term)
-    return None
+def _why_ineligible(row: Row, counted: _Counted) -> Note | None:
+    return row.notes[0].values["reason"] if math.isnan(row.estimate.value) else counted.ineligible
 
 
-def _macro_row(comparison: Comparison, group: str, vs_group: str, terms: list[Term], rows: list[Row]) -> Row:
-    left_out = {row.finding: reason for row in rows if (reason := _why_ineligible(comparison, terms, row))}
+def _macro_row(
+    comparison: Comparison, group: str, vs_group: str, terms: list[Term], rows: list[Row], left_out: dict[str, Note]
+) -> Row:
     used = [row for row in rows if row.finding not in left_out]
     findings = tuple(row.finding for row in used)
     for sample in (terms[0].sample, terms[-1].sample):
@@ -288,10 +312,10 @@ def _note_lost_draws(row: Row, is_exact: bool) -> None:
     if not row.has_interval:
         return
     draws = row.estimate.draws
-    if lost := int(np.isnan(draws).sum()):
+    if len(draws) and (lost := int(np.isnan(draws).sum())):
         row.has_interval = lost < len(draws)
         row.notes.append(Note("lost_draws", {"lost": lost, "draws": len(draws)}))
-    elif np.isnan(row.estimate.se):
+    elif math.isnan(row.estimate.se):
         row.has_interval = False
         row.notes.append(Note("no_interval", {"reason": Note("rests_on_one_patient")}))
     if row.has_interval and row.estimate.is_constant and not is_exact:

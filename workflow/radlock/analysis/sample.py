@@ -1,5 +1,6 @@
 """One analysis's view of one dataset: its items, groups, draws and thresholds, and each metric under them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -13,9 +14,11 @@ from radlock.core.errors import RadlockError, counted, some, suggest
 from radlock.core.notes import Note
 from radlock.datasets.cohort.conditions import as_text, group_masks, meets
 from radlock.datasets.cohort.records import WEIGHT, Records
+from radlock.io.tables.sheet import places_in
 from radlock.models.scores import Scores
 from radlock.plan.metrics import METRICS, Needs, needs
 from radlock.plan.schema import Plan
+from radlock.stats.corrected import Support
 from radlock.stats.draws import unit_numbers
 from radlock.stats.estimate import Estimate
 from radlock.stats.intervals import resampling
@@ -115,6 +118,7 @@ class Sample:
         self._kept_columns: dict[tuple[str, str], dict[str, Column]] = {}
         self._sizes: dict[Any, Size] = {}
         self._outputs: dict[str, dict[str, Mask]] = {}
+        self._supports: dict[tuple[str, Selection], dict[str, Support]] = defaultdict(dict)
 
     @cached_property
     def evaluated(self) -> Split:
@@ -155,9 +159,15 @@ class Sample:
                     f"Analysis {self.name}: model {model} has no scores for {some(absent)}. Name their columns under "
                     "the model's 'columns', or list the others under the analysis's 'findings'."
                 )
-            scored = scores.score[self.findings].notna().reindex(self.records.items["id"], fill_value=False)
-            whole = scored.all(axis=1).to_numpy()
-            self._outputs[model] = {name: whole if scores.by_row else each.to_numpy() for name, each in scored.items()}
+            rows = places_in(self.records.items["id"], scores.score.index)
+            # The place -1, of an item without a row, takes the False at the end.
+            scored = {
+                name: np.append(~np.isnan(scores.score[name].to_numpy(np.float64)), False)[rows]
+                for name in self.findings
+            }
+            self._outputs[model] = (
+                dict.fromkeys(scored, np.all([*scored.values()], axis=0)) if scores.by_row else scored
+            )
         return self._outputs[model]
 
     def blanks(self, model: str) -> dict[str, Mask]:
@@ -252,6 +262,10 @@ class Sample:
             self._measured[model, prompt] = self._measure(model, prompt)
         return self._measured[model, prompt]
 
+    def forget(self, model: str) -> None:
+        """Free all that `measured` keeps of the model."""
+        self._measured = {key: each for key, each in self._measured.items() if key[0] != model}
+
     def _measure(self, model: str, prompt: str) -> dict[str, Measured]:
         return self._measure_columns(model, prompt, self.analysis.all_metrics)
 
@@ -266,7 +280,9 @@ class Sample:
             column, usable = columns.pop(finding), self.evaluated.usable[finding]
             cut = self._cut(tuning.pop(finding) if tuned else column, model, finding)
             values = {
-                (subset, group): column.estimate(overall if group == "all" else metrics, mask & usable, cut)
+                (subset, group): column.estimate(
+                    overall if group == "all" else metrics, mask & usable, cut, self._supports[finding, (subset, group)]
+                )
                 for (subset, group), mask in masks.items()
             }
             for metric in (metric for metric in metrics if self.lacks(model, prompt, finding, metric)):
@@ -336,7 +352,7 @@ class Sample:
     def _columns(self, split: Split, model: str, prompt: str) -> dict[str, Column]:
         self._require_output(split, model)
         scores = self.inputs.scores[model, self.dataset][prompt]
-        rows = scores.score.index.get_indexer(split.items["id"])
+        rows = places_in(split.items["id"], scores.score.index)
 
         def values(frame: pd.DataFrame | None, finding: str) -> Any:
             return None if frame is None else frame[finding].to_numpy(np.float64)[rows]

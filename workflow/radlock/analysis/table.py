@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from radlock.analysis.multiplicity import Adjusted
@@ -76,18 +77,19 @@ def origins(plan: Plan, sides: set[tuple[str, str]], tasks: Sequence[str] = ()) 
     }
 
 
-def origins_of(plan: Plan, comparison: Comparison) -> dict[str, str]:
-    """Return the `origins` of all of a comparison's sides."""
-    return origins(plan, {(side.model, side.dataset) for side in comparison.sides(plan)})
+def origins_of(plan: Plan, comparison: Comparison) -> dict[str, Any]:
+    """Return the `origins` of all of a comparison's sides, and whether any of them `uses_labels`."""
+    sides = {(side.model, side.dataset) for side in comparison.sides(plan)}
+    return origins(plan, sides) | {"uses_labels": any(uses_labels(plan, model) for model, _ in sides)}
 
 
-def describe(plan: Plan, row: Row, adjusted: Adjusted, origin: dict[str, str]) -> dict[str, Any]:
+def describe(plan: Plan, row: Row, adjusted: Adjusted, origin: dict[str, Any]) -> dict[str, Any]:
     """Return the row's fields for the estimates. Its notes are in `codes`, and not yet in words."""
     comparison = row.comparison
     fields: dict[str, Any] = vars(comparison) | row.size._asdict() | row.columns | origin
     notes = [Note("left_out", {"finding": finding, "reason": reason}) for finding, reason in row.left_out.items()]
     notes += row.notes
-    if any(uses_labels(plan, name) for name in (comparison.model, comparison.vs_model) if name):
+    if fields.pop("uses_labels"):
         notes.append(Note("uses_labels"))
     fields |= {
         "finding": row.finding,
@@ -135,6 +137,8 @@ def with_text(table: pd.DataFrame) -> pd.DataFrame:
 
 def as_frame(rows: list[dict[str, Any]], columns: dict[str, str]) -> pd.DataFrame:
     """Return the rows as a table with exactly these columns and types. A missing field is empty, false or null."""
-    empty = {_TEXT: "", "bool": False}
-    values = {name: [row.get(name, empty.get(dtype)) for row in rows] for name, dtype in columns.items()}
-    return pd.DataFrame({name: pd.Series(values[name], dtype=dtype) for name, dtype in columns.items()})
+    names, empty = list(columns), [{_TEXT: "", "bool": False}.get(dtype) for dtype in columns.values()]
+    cells = np.empty((len(rows), len(names)), object)
+    for at, row in enumerate(rows):
+        cells[at] = list(map(row.get, names, empty))
+    return pd.DataFrame({name: pd.Series(cells[:, at].tolist(), dtype=columns[name]) for at, name in enumerate(names)})

@@ -109,18 +109,32 @@ def compare(
     given = {name: value for name, value in locals().items() if value is not None and name not in {"context", "out"}}
     given["scores"] = _score_files(scores, context.args)
     # Nearly all that this command makes lives to its end, and looking through it for cycles took a fifth of the time.
-    gc.set_threshold(100_000)
+    gc.disable()
     atexit.register(gc.freeze)
 
-    from radlock.commands.compare import run_comparison
-    from radlock.commands.compare_plan import Request
-    from radlock.commands.terminal import print_tables
+    from radlock.core.forks import Helper
     from radlock.core.machine import usable_cores
 
-    _, cautions = run_comparison(Request(**given), out, show=print_tables, processes=usable_cores())
+    with Helper(_prepare_to_draw, usable_cores()) as helper:
+        from radlock.commands.compare import run_comparison
+        from radlock.commands.compare_plan import Request
+        from radlock.commands.terminal import print_tables
+
+        gc.freeze()
+        gc.set_threshold(100_000)
+        gc.enable()
+        _, cautions = run_comparison(Request(**given), out, show=print_tables, helper=helper)
     typer.echo(f"Wrote {out / 'report.html'} and {out / 'estimates.csv'}.")
     for caution in cautions:
         typer.echo(f"Warning: {caution}", err=True)
+
+
+def _prepare_to_draw() -> None:
+    from radlock.report.drawing import preload
+
+    preload()
+    gc.freeze()
+    gc.enable()
 
 
 def _score_files(flagged: list[str], following: list[str]) -> dict[str, Path]:

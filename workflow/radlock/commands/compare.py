@@ -15,9 +15,10 @@ from radlock.commands.compare_inputs import prepare
 from radlock.commands.compare_plan import Request, TableLike
 from radlock.core.errors import RadlockError, counted
 from radlock.core.files import read_json
+from radlock.core.forks import Helper
 from radlock.core.hashing import file_hash
 from radlock.core.notes import notes_of
-from radlock.report.page import write_report
+from radlock.report.page import figure_tasks, write_page
 from radlock.report.report_stage import write_provenance
 from radlock.report.tables_stage import write_tables
 from radlock.report.view import View
@@ -117,12 +118,12 @@ def compare(
 
 
 def run_comparison(
-    request: Request, out: Path | None, show: Callable[[View], None] | None = None, processes: int = 1
+    request: Request, out: Path | None, show: Callable[[View], None] | None = None, helper: Helper | None = None
 ) -> tuple[View, list[str]]:
     """Return the results and any cautions. The look is noted in the ledger, and files are written if `out` is given.
 
-    `show` gets the results first, so that nobody waits for the figures to read a table. They are drawn in up to
-    `processes` forks, which a caller must ask for: a program with threads of its own is not safe to fork.
+    `show` gets the results first, so that nobody waits for the figures to read a table. They are drawn by
+    the `helper`, whose forks a caller must ask for: a program with threads of its own is not safe to fork.
     """
     earlier = earlier_outputs(out, _MADE_BY) if out else []
     prepared = prepare(request)
@@ -138,7 +139,9 @@ def run_comparison(
             path.unlink(missing_ok=True)
         # First, so that an interrupted run's folder is still known to be ours.
         write_provenance(view, out, {"made_by": _MADE_BY})
-        written = write_tables(view, out) + write_report(view, out, processes)
+        with (helper or Helper()).doing(figure_tasks(view, out)):
+            written = write_tables(view, out)
+        written += write_page(view, out)
         outputs = {path.relative_to(out).as_posix(): {"sha256": file_hash(path)} for path in written}
         write_provenance(view, out, {"made_by": _MADE_BY, "sources": prepared.hashes, "outputs": outputs})
     return view, [*prepared.cautions, *_refused_gaps(results.estimates)]

@@ -150,7 +150,7 @@ def _has_more_values(labels: Sheet, sheet: Sheet, column: str) -> bool:
     """Whether a column is plainly no copy of the labels' column of that name."""
     found = [(each, each.named(column)) for each in (labels, sheet)]
     is_single = all(len(names) == 1 and names[0] not in each.withheld for each, names in found)
-    return is_single and bool(sheet.raw(column).head(1000).nunique() > labels.distinct(column))
+    return is_single and sheet.distinct_at_first(column) > labels.distinct(column)
 
 
 def _repeats(labels: Sheet, sheet: Sheet, key: str, column: str) -> bool:

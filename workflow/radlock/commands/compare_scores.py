@@ -16,7 +16,7 @@ from radlock.core.spec import first_problem
 from radlock.io.tables.matching import path_advice
 from radlock.io.tables.sheet import Sheet, among
 from radlock.models.predictions.cells import Origin
-from radlock.models.predictions.meaning import interpret, numbers_in, on_probability_scale, with_codes_failed
+from radlock.models.predictions.meaning import interpret, numbers_in, on_probability_scale, ranges_of, with_codes_failed
 from radlock.models.predictions.read import read_sheet
 from radlock.models.predictions.spec import Predictions
 from radlock.models.predictions.suspicion import are_flags
@@ -34,17 +34,19 @@ class ScoreFiles:
         self.specs: dict[str, Predictions] = {}
         self.tables: dict[str, pd.DataFrame] = {}
         self.sheets, self.faults = sheets, Faults()
-        unreadable, labelled = Faults(), labels.required(request.id)
+        unreadable, labelled, last = Faults(), labels.required(request.id), labels
         for name, sheet in sheets.items():
             spec, origin = declared(request, name), self.origins[name]
             with unreadable.gathered():
+                sheet.learn_from(last, request.id)
+                last = sheet
                 if (unmatched := ~among(sheet.required(request.id), labelled)).any():
                     cause = f"not in {labels.name}.{path_advice(sheet.text(request.id), labelled)}"
                     unreadable.add(str(sheet.error(request.id, unmatched, cause)))
                 table = read_sheet(spec, sheet, findings, origin, unreadable)
                 self.tables[name] = with_codes_failed(spec, table, list(table), origin, self.faults)
-                values = on_probability_scale(spec, numbers_in(self.tables[name]))
-                self.specs[name] = spec.replace(probabilities=bool(values.min().min() >= 0 and values.max().max() <= 1))
+                lows, highs = ranges_of(on_probability_scale(spec, self.values(name)))
+                self.specs[name] = spec.replace(probabilities=bool(lows.min() >= 0 and highs.max() <= 1))
         if unreadable.messages:
             Faults([*unreadable.messages, *self.faults.messages]).stop()
 
@@ -74,7 +76,7 @@ class ScoreFiles:
         for name, table in self.tables.items():
             spec, origin, own = self.specs[name], self.origins[name], Faults()
             uses = uses_of(plan.with_members().analyses.values(), model_name(name), DATASET)
-            found[name] = interpret(spec, table, ids, uses, origin, own).scores
+            found[name] = interpret(spec, table, ids, uses, origin, own, codes_failed=True).scores
             # After another fault in the blanks, advice to leave them out could be wrong.
             if not (own.messages or common or spec.blank):
                 for finding in table.columns[table.isna().any()]:

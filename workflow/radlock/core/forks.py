@@ -1,8 +1,12 @@
-"""Runs work that only writes files on several cores, without copying what it reads."""
+"""Runs work that only writes files on several cores. Only Linux forks safely, so elsewhere one core does it all."""
 
 import os
+import pickle
+import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Self
 
 Task = Callable[[], object]
 
@@ -10,9 +14,9 @@ Task = Callable[[], object]
 def side_by_side(tasks: Sequence[Task], processes: int) -> None:
     """Do every task, shared among this process and its forks. A task must be safe to repeat.
 
-    What fails in a fork is done again here, so that its error is raised as usual. Only Linux forks safely.
+    What fails in a fork is done again here, so that its error is raised as usual.
     """
-    count = min(processes, len(tasks)) if sys.platform == "linux" else 1
+    count = min(processes, len(tasks))
     own, *others = [tasks[start::count] for start in range(count)] or [[]]
     forks = [(_fork(share), share) for share in others]
     try:
@@ -23,6 +27,54 @@ def side_by_side(tasks: Sequence[Task], processes: int) -> None:
         _do(share)
 
 
+class Helper:
+    """A fork that gets ready for tasks, as by importing their libraries, while this process works out what they are.
+
+    With one process, as by default, there is no fork, and the tasks are done here. It serves once.
+    """
+
+    def __init__(self, prepare: Task = list, processes: int = 1) -> None:
+        self._fork: int | None = None
+        if processes < 2:
+            return
+        reading, self._writing = os.pipe()
+
+        def serve() -> None:
+            os.close(self._writing)
+            prepare()
+            with os.fdopen(reading, "rb") as pipe:
+                side_by_side(pickle.load(pipe), processes)
+
+        self._fork = _fork([serve])
+        os.close(reading)
+        if self._fork is None:
+            os.close(self._writing)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._fork is not None:
+            os.kill(self._fork, signal.SIGKILL)
+            os.waitpid(self._fork, 0)
+            os.close(self._writing)
+
+    @contextmanager
+    def doing(self, tasks: Sequence[Task]) -> Iterator[None]:
+        """Have the tasks done by the end of the block, as `side_by_side` does them. They must be able to be pickled."""
+        message = b"" if self._fork is None else pickle.dumps(tasks)
+        fork, self._fork = self._fork, None
+        if fork is not None:
+            with suppress(BrokenPipeError), os.fdopen(self._writing, "wb") as pipe:
+                pipe.write(message)
+        try:
+            yield
+        finally:
+            failed = fork is None or os.waitpid(fork, 0)[1]
+        if failed:
+            _do(tasks)
+
+
 def _do(tasks: Sequence[Task]) -> None:
     for task in tasks:
         task()
@@ -30,6 +82,8 @@ def _do(tasks: Sequence[Task]) -> None:
 
 def _fork(tasks: Sequence[Task]) -> int | None:
     """Return the number of a new process that does the tasks, or None if the system allows no more."""
+    if sys.platform != "linux":
+        return None
     try:
         if fork := os.fork():
             return fork

@@ -12,9 +12,8 @@ Location = tuple[str | int, ...]
 class Spec(BaseModel):
     """Frozen settings that refuse an unknown key, and suggest the nearest known one."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, validate_default=True, use_attribute_docstrings=True, allow_inf_nan=False
-    )
+    # A command uses few of the many specs, so each one's validator is built when it is first needed.
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -37,6 +36,14 @@ class Spec(BaseModel):
     def replace(self, **changes: Any) -> Self:
         """Return a copy with these fields changed, which is not validated again."""
         return self.model_copy(update=changes)
+
+
+def describe_fields() -> None:
+    """Have the specs that are imported after this take each field's description from its docstring.
+
+    That parses their source, which takes longer than importing them, so only the makers of the docs ask for it.
+    """
+    Spec.model_config["use_attribute_docstrings"] = True
 
 
 class Invalid(ValueError):

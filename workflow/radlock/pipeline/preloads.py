@@ -16,7 +16,7 @@ from radlock.pipeline.start_job import JOBS, SERVERS_VARIABLE
 
 # What is slow to import, and is imported only once a job is under way. A name that ends in `:preload` is also called.
 _BY_STAGE = {
-    "estimate": ["radlock.stats.compiled:preload", "scipy.optimize"],
+    "estimate": ["radlock.stats.compiled:preload"],
     "tables": ["docx"],
     "report": ["radlock.report.drawing:preload"],
 }

@@ -1,19 +1,17 @@
-"""What every figure shares: its style, its fonts, the view's notice, and its PNG and PDF files.
+"""What every figure shares: its style, the view's notice, and its PNG and PDF files.
 
 Importing matplotlib takes longer than writing all the tables, so it waits until a figure is drawn.
 """
 
 import math
 import textwrap
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from radlock.core.files import atomic
-from radlock.report.words import text_width
+from radlock.report.width import text_width
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,8 +20,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 WIDTH_INCHES, LINE_INCHES = 7, 0.135
-_FONT = "DejaVu Sans"
-_STYLE: dict[Any, Any] = {"font.size": 8, "axes.titlesize": 8, "font.family": _FONT, "text.parse_math": False}
+_STYLE: dict[Any, Any] = {"font.size": 8, "axes.titlesize": 8, "text.parse_math": False}
 _CHARACTER_INCHES = 0.066
 _NOTICE_INCHES = 0.22
 
@@ -32,6 +29,7 @@ def preload() -> None:
     """Import all that saving a figure needs, so that forks share it."""
     for name in ("figure", "backends.backend_agg", "backends.backend_pdf"):
         import_module(f"matplotlib.{name}")
+    import_module("radlock.report.fonts").families()
 
 
 def wrap(text: str, width: int) -> str:
@@ -74,7 +72,9 @@ class Drawing:
         """Draw the figure under the notice, and return the paths of its PNG and its PDF."""
         import matplotlib as mpl
 
-        with mpl.rc_context(_STYLE):
+        from radlock.report import fonts
+
+        with mpl.rc_context(_STYLE | {"font.family": fonts.families()}):
             figure, paths = self.draw(), self.paths(folder)
             if notice and figure.get_layout_engine():
                 figure.set_figheight(figure.get_figheight() + _NOTICE_INCHES)
@@ -85,49 +85,10 @@ class Drawing:
                     notice, y=top, color="#B00020", fontweight="bold", fontsize=8 if len(notice) < 95 else 6
                 )
             # Journals ask for TrueType, but only matplotlib's Type 3 can hold any system font.
-            mpl.rcParams["pdf.fonttype"] = 3 if _add_fonts(figure) else 42
+            mpl.rcParams["pdf.fonttype"] = 3 if fonts.add_system_fonts(figure) else 42
             for path, metadata in zip(paths, ({}, {"CreationDate": None}), strict=True):
                 with atomic(path) as temporary:
                     figure.savefig(temporary, dpi=170, metadata=metadata)
                 # The layout is the slow part, and the same for both.
                 figure.set_layout_engine(None)
         return paths
-
-
-def _add_fonts(figure: "Figure") -> bool:
-    """Give each text the installed fonts that have its other scripts, and tell whether any needed one."""
-    from matplotlib.text import Text
-
-    added = False
-    for text in figure.findobj(Text):
-        others = {_family_with(each) for each in text.get_text() if not each.isascii()} - {_FONT}
-        if others:
-            text.set_fontfamily([_FONT, *sorted(others)])
-            added = True
-    return added
-
-
-@cache
-def _family_with(character: str) -> str:
-    """Return the first font family that has the character, or the usual one if none has."""
-    from matplotlib import font_manager
-
-    def is_in(path: str) -> bool:
-        return bool(font_manager.get_font(path).get_char_index(ord(character)))
-
-    if is_in(font_manager.findfont(_FONT)):
-        return _FONT
-    return next((family for family, path in _system_fonts() if is_in(path)), _FONT)
-
-
-@cache
-def _system_fonts() -> list[tuple[str, str]]:
-    """Return the family and file of each installed font. Matplotlib's own list lacks those installed since it ran."""
-    from matplotlib import font_manager
-
-    manager, paths = font_manager.fontManager, set(font_manager.findSystemFonts())
-    for path in sorted(paths - {font.fname for font in manager.ttflist}):
-        # Matplotlib cannot use every font, such as one of bitmaps.
-        with suppress(OSError, RuntimeError, NotImplementedError):
-            manager.addfont(path)
-    return sorted((font.name, font.fname) for font in manager.ttflist if font.fname in paths and font.style == "normal")

@@ -3,10 +3,9 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from radlock.report.drawing import COLOURS, LINE_INCHES, WIDTH_INCHES, Drawing, inches_of, wrap
-from radlock.report.formats import limits, no_value
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,11 +28,6 @@ class Point(NamedTuple):
     estimate: float
     limits: tuple[float, float] | None
     otherwise: str
-
-    @classmethod
-    def of(cls, row: Any, panel: str, name: str, series: str) -> Self:
-        """Place a row of the estimates."""
-        return cls(panel, name, series, row.estimate, limits(row), no_value(row))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from radlock.analysis.table import VS
 from radlock.core.notes import SEPARATOR, notes_of
 from radlock.plan.metrics import METRICS
 from radlock.report.cells import hiding
+from radlock.report.forest import Point
 from radlock.report.words import capital, spaced
 
 _PLAIN_NAMES = {"fnr": "miss rate", "fpr": "false-alert rate", "precision": "PPV", "ppv": "PPV", "npv": "NPV"}
@@ -190,3 +191,8 @@ def reading(row: Any, what: str = "difference") -> str:
     if excludes_zero(row):
         return f"{'higher' if row.low > 0 else 'lower'}; the interval excludes 0"
     return f"unresolved; a {what} of up to {number(max(-row.low, row.high))} is left open"
+
+
+def point_of(row: Any, panel: str, name: str, series: str) -> Point:
+    """Place a row of the estimates in a forest plot."""
+    return Point(panel, name, series, row.estimate, limits(row), no_value(row))

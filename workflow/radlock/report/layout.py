@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from radlock.report.cells import Cell
 from radlock.report.table import Table, all_hidden
-from radlock.report.words import text_width
+from radlock.report.width import text_width
 
 # In widths of a digit. This many fit across A4 or US Letter, and across a window of 1,100 pixels.
 _PAGE_WIDTH, _PADDING = 116, 2

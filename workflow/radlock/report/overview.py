@@ -8,8 +8,8 @@ import pandas as pd
 
 from radlock.core.notes import notes_of
 from radlock.report.drawing import LINE_INCHES, WIDTH_INCHES, Drawing, wrap
-from radlock.report.forest import Forest, Point, on_lines
-from radlock.report.formats import over_findings
+from radlock.report.forest import Forest, on_lines
+from radlock.report.formats import over_findings, point_of
 from radlock.report.view import MOST_MODELS, View
 from radlock.report.words import capital, minus, subset_words
 
@@ -93,7 +93,7 @@ def leads_figure(view: View) -> Forest | None:
         subset = "" if row.subset == "all" else subset_words(view.plan, row.subset)
         name = on_lines(", ".join(filter(None, [view.dataset(row.dataset), subset, row.prompt])), over_findings(row))
         pair = minus(view.model(row.model, *datasets), view.model(row.vs_model, *datasets))
-        points.append(Point.of(row, panel, name, pair))
+        points.append(point_of(row, panel, name, pair))
     pairs = list(dict.fromkeys(point.series for point in points))
     styles = {pair: index for index, pair in enumerate(pairs[:MOST_MODELS])}
     caption = "Each lead, by dataset. Datasets have different findings, so their means are over different ones."

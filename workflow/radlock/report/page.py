@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 
 from radlock.core.files import write_json, write_text
-from radlock.core.forks import side_by_side
+from radlock.core.forks import Task, side_by_side
 from radlock.pipeline.captions import CAPTIONS
 from radlock.report.cells import Cell, typeset
 from radlock.report.contents import parts_of
@@ -18,14 +18,25 @@ from radlock.report.part import Part, Section
 from radlock.report.view import View
 
 PAGE = "report.html"
+_FIGURES = "figures"
 
 
 def write_report(view: View, folder: Path, processes: int = 1) -> list[Path]:
     """Write the figures, in up to so many processes, then their captions and the page. Return all their paths."""
-    figures, place = [figure for part in parts_of(view) for figure in part.figures], folder / "figures"
-    if figures:
+    if tasks := figure_tasks(view, folder):
         preload()
-    side_by_side([partial(figure.save, place, view.notice) for figure in figures], processes)
+    side_by_side(tasks, processes)
+    return write_page(view, folder)
+
+
+def figure_tasks(view: View, folder: Path) -> list[Task]:
+    """Return, for each figure, the work of writing its files."""
+    return [partial(each.save, folder / _FIGURES, view.notice) for part in parts_of(view) for each in part.figures]
+
+
+def write_page(view: View, folder: Path) -> list[Path]:
+    """Write the captions and the page, once the `figure_tasks` are done. Return their paths and the figures'."""
+    figures, place = [figure for part in parts_of(view) for figure in part.figures], folder / _FIGURES
     write_text(folder / PAGE, page_text(view, lambda figure: figure.paths(place)[0].read_bytes()))
     write_json(folder / CAPTIONS, {figure.name: f"{figure.caption} {view.notice}".strip() for figure in figures})
     return [*(path for figure in figures for path in figure.paths(place)), folder / CAPTIONS, folder / PAGE]

@@ -1,6 +1,5 @@
 """The words that people use for what the estimates know by keys: groups, subsets and items."""
 
-import unicodedata
 from collections.abc import Iterable
 
 from radlock.analysis.counts import folded_label
@@ -89,8 +88,3 @@ def _value(name: str, grouping: Grouping, value: str) -> str:
     if is_sex and value.casefold() in _SEXES:
         return _SEXES[value.casefold()]
     return f"{spaced(name)} {value}"
-
-
-def text_width(text: str) -> int:
-    """Return the width of text in characters, counting two for the wide ones of scripts such as Japanese."""
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text)

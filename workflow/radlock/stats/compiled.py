@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.core.caching import FunctionCache
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,7 +16,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class _DispensableCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            # numba's own method first imports its whole compiler, which takes longer than most runs' kernels do.
+            preload()
+            return self._load_overload(sig, target_context)
         except (EOFError, pickle.UnpicklingError, OSError):
             # An empty index has the kernel compiled and stored anew.
             with suppress(OSError):
@@ -37,5 +40,5 @@ def kernel(function: Function) -> Function:
 
 
 def preload() -> None:
-    """Import the rest of numba, which it otherwise does when the first kernel is called."""
-    cpu_target.target_context.refresh()
+    """Start numba's allocator, which is all that a stored kernel needs."""
+    rtsys.initialize(cpu_target.target_context)

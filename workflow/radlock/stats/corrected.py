@@ -4,19 +4,21 @@ import math
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
-from radlock.stats import inference
+from radlock.core.cached import unlocked_property
+from radlock.stats import inference, mover
 from radlock.stats.estimate import Estimate
-from radlock.stats.jackknife import Shape, covariance, dot
-from radlock.stats.limits import clopper_pearson, critical_value, guarded, jeffreys, normal, unseen_share, wilson
+from radlock.stats.jackknife import PowerSums, Shape, covariance, dot, shared
+from radlock.stats.limits import clopper_pearson, critical_value, guarded, jeffreys, normal, unseen_share
 from radlock.stats.members import Departure, Members, added_covariance
 from radlock.stats.ranking import Ints
 from radlock.stats.sums import Floats
+from radlock.stats.tails import SMALLEST_TAIL, tail_at
 from radlock.stats.weights import Weights
 
 Scale = Literal["rate", "auroc", "unit", "any"]
@@ -24,7 +26,6 @@ Scale = Literal["rate", "auroc", "unit", "any"]
 
 # A smaller standard error is rounding.
 _NOISE = 1e-11
-_SMALLEST_TAIL, _LARGEST_TAIL = 5e-13, 0.49999
 
 
 class Support(NamedTuple):
@@ -103,7 +104,7 @@ class Corrected(Estimate):
         pairs = list(zip(weights, terms, strict=True))
         for weight, term in pairs:
             for sample, own in term.changes.items():
-                changes[sample] = changes[sample] + weight * own if sample in changes else weight * own
+                changes[sample] = _plus(changes.get(sample), weight, own)
         scales, support = {term.support.scale for term in terms}, Support()
         if min(weights) > 0 and math.isclose(sum(weights), 1) and "any" not in scales:
             support = Support(
@@ -123,7 +124,7 @@ class Corrected(Estimate):
         combined = cls.linear([1.0] * len(plus) + [-1.0] * len(minus), [*plus, *minus])
         # Both sides are summed apart, so that equal sides cancel exactly.
         value = _added(term.value for term in plus) - _added(term.value for term in minus)
-        return replace(combined, value=value) if minus else combined
+        return replace(combined, value=value) if minus and value != combined.value else combined
 
     @classmethod
     def mean(cls, terms: Sequence[Self]) -> Self:
@@ -149,18 +150,22 @@ class Corrected(Estimate):
         """Drop the allowance for few patients from a value that did not vary, since it could not have."""
         return replace(self, support=Support()) if self.se < _NOISE else self
 
-    @cached_property
-    def _variance(self) -> float:
-        return sum(dot(own, own) for own in self.changes.values())
+    @unlocked_property
+    def _sums(self) -> PowerSums:
+        return PowerSums.of(self.changes.values())
 
     @property
+    def _variance(self) -> float:
+        return self._sums.squares
+
+    @unlocked_property
     def se(self) -> float:
         """The jackknife standard error, which sampled members can raise but never lower."""
         if self.members:
             return math.sqrt(max(self._variance, self.members.variance(self._variance)))
         return math.sqrt(self._variance)
 
-    @cached_property
+    @unlocked_property
     def _members_fixed(self) -> "Corrected":
         return replace(self, members=None)
 
@@ -169,30 +174,33 @@ class Corrected(Estimate):
         """Whether the value did not vary, and has no bounded scale from which limits could still be had."""
         return self.se < _NOISE and self.support.scale == "any" and not self._bounded_terms
 
-    @cached_property
+    @unlocked_property
     def _bounded_terms(self) -> list[tuple[float, "Corrected"]]:
         return [(weight, term) for weight, term in self.terms if term.support.scale != "any"]
 
-    @cached_property
+    @unlocked_property
     def _correlations(self) -> Floats:
         """Between the bounded terms. One that did not vary counts as independent of the rest."""
         terms = [term for _, term in self._bounded_terms]
-        scales = np.array([1 / term.se if term.se >= _NOISE else 0 for term in terms])
+        scales = [1 / term.se if term.se >= _NOISE else 0.0 for term in terms]
+        if len(terms) == 2:  # Most often it is a difference, for which the general way is mostly overhead.
+            between = shared(terms[0].changes, terms[1].changes) * scales[0] * scales[1]
+            return np.array([[1, between], [between, 1]])
         correlations: Floats = covariance([term.changes for term in terms]) * np.outer(scales, scales)
         np.fill_diagonal(correlations, 1)
         return correlations
 
-    @cached_property
+    @unlocked_property
     def _unpaired(self) -> float:
         """The share of the terms' variance that pairing does not cancel."""
         apart = sum(weight**2 * term._variance for weight, term in self.terms)
         return min(self._variance / apart, 1.0) if apart >= _NOISE**2 else 1.0
 
-    @cached_property
+    @unlocked_property
     def _shape(self) -> Shape:
         if self.se < _NOISE or self._is_binomial:
             return Shape(self.most_freedom)
-        shape, (scale, patients, items, _) = Shape.of(np.concatenate(list(self.changes.values()))), self.support
+        shape, (scale, patients, items, _) = Shape.of(self._sums), self.support
         # Draws show no single patients. An AUROC of equal patients has no bias, and its binomial limits hold its skew.
         if self.most_freedom < math.inf or (scale == "auroc" and patients == items):
             return Shape(min(shape.freedom, self.most_freedom))
@@ -203,13 +211,13 @@ class Corrected(Estimate):
         scale, patients, items, _ = self.support
         return scale == "rate" and patients == items and not self.terms and self.most_freedom == math.inf
 
-    @cached_property
+    @unlocked_property
     def _has_unequal_patients(self) -> bool:
         """Whether patients differ in their weights, or some have several items."""
         supports = [term.support for _, term in self.terms] or [self.support]
         return any(each.patients < each.items for each in supports)
 
-    @cached_property
+    @unlocked_property
     def _different_patients(self) -> float:
         """Kish's effective number, in which a patient who has several of a mean's findings counts once."""
         owned = [(weight, term.support.owners) for weight, term in self.terms if term.support.owners]
@@ -280,19 +288,17 @@ class Corrected(Estimate):
         return min(max(self.value if side < 0 else 1 - self.value, 0.0), 1.0)
 
     def _reach_of_terms(self, tail: float, side: int) -> float:
-        """MOVER, from the terms' Wilson limits. It keeps the long tail of a term that is near an end of its scale."""
         if not self._bounded_terms:
             return 0.0
-        reaches, unseen = [], 0.0
-        for weight, term in self._bounded_terms:
-            share, trials = term._mirrored(side if weight > 0 else -side), term._trials()
-            reaches.append(weight * (share - wilson(share, trials, tail)))
-            # Two models that agree on every sampled patient may yet differ on others, where the scale has room.
-            unseen = max(unseen, abs(weight) * unseen_share(trials, tail) * min(2 * share, 1))
-            if term.support.scale != "rate":
-                # Only a rate's trials are limited by its items. Other values seem ever surer as they near perfection.
-                unseen = max(unseen, abs(weight) * self._unpaired * (share - term._limit_if_perfect(tail)))
-        return max(math.sqrt(max(float(reaches @ self._correlations @ reaches), 0.0)), unseen)
+        return mover.reach(self._mover_terms, self._correlations, self._unpaired, tail, normal(tail), side)
+
+    @unlocked_property
+    def _mover_terms(self) -> Floats:
+        return np.array([(weight, *term._as_term) for weight, term in self._bounded_terms])
+
+    @unlocked_property
+    def _as_term(self) -> mover.Term:
+        return mover.Term(self.value, self._trials(), self._trials_if_perfect, self.support.scale == "rate")
 
     def p_above(self, null: float) -> float:
         """Give the tail at which the lower limit reaches `null`."""
@@ -309,24 +315,19 @@ class Corrected(Estimate):
     def _p(self, null: float) -> float:
         """The tail, up to a half, at which a limit meets `null`."""
         distance, side = abs(null - self.value), 1 if null > self.value else -1
-
-        def excess(log_tail: float) -> float:
-            return self._whole_reach(math.exp(log_tail), side) - distance
-
-        least = _SMALLEST_TAIL
+        least = SMALLEST_TAIL
         if self.support.scale == "any" and self.se >= _NOISE and not self.members:
             # The t limit is the usual answer, and nothing makes an interval narrower than it.
             least = max(float(special.stdtr(self._shape.freedom, -distance / self.se)), least)
-        if not distance or least >= _LARGEST_TAIL:
-            return 0.5
-        if excess(math.log(least)) <= distance * 1e-9:
-            return least
-        if excess(math.log(_LARGEST_TAIL)) >= 0:
-            return 0.5
-        # Slow to import, and many runs never need it.
-        from scipy.optimize import brentq
+        return tail_at(lambda tail: self._whole_reach(tail, side), distance, least)
 
-        return math.exp(brentq(excess, math.log(least), math.log(_LARGEST_TAIL), xtol=1e-9))
+
+def _plus(total: Floats | None, weight: float, changes: Floats) -> Floats:
+    """Most weights are 1 or -1, which need no product."""
+    if total is not None and weight == -1:
+        return total - changes
+    weighted = changes if weight == 1 else weight * changes
+    return weighted if total is None else total + weighted
 
 
 def _added(values: Iterable[float]) -> float:

@@ -1,6 +1,6 @@
 """The jackknife: a value without each patient in turn, and what the changes say of its distribution."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
@@ -61,6 +61,23 @@ def dot(first: Floats, second: Floats) -> float:
     return float(np.einsum("i,i", first, second))
 
 
+class PowerSums(NamedTuple):
+    """The sums, over all patients, of a value's changes and of their powers."""
+
+    changes: float
+    squares: float
+    cubes: float
+    fourths: float
+
+    @classmethod
+    def of(cls, samples: Iterable[Floats]) -> Self:
+        """Add up the changes of any number of independent samples."""
+        sums = 0.0, 0.0, 0.0, 0.0
+        for changes in samples:
+            sums = _add_powers(changes, *sums)
+        return cls(*sums)
+
+
 class Shape(NamedTuple):
     """How an estimate departs from a normal one with a known variance."""
 
@@ -69,30 +86,27 @@ class Shape(NamedTuple):
     bias: float = 0.0
 
     @classmethod
-    def of(cls, changes: Floats) -> Self:
+    def of(cls, sums: PowerSums) -> Self:
         """Estimate the shape from how the value changes without each patient. Some change must differ from 0."""
-        squares = changes * changes
-        variance = float(squares.sum())
         # Satterthwaite's. The 3 gives normal data as many degrees of freedom as patients.
-        freedom = 3 * variance**2 / dot(squares, squares)
+        freedom = 3 * sums.squares**2 / sums.fourths
         # A patient who raises the value lowers it by leaving, hence the minus.
-        return cls(freedom, -dot(squares, changes) / variance**1.5, float(changes.sum()))
+        return cls(freedom, -sums.cubes / sums.squares**1.5, sums.changes)
 
 
 def covariance(family: Sequence[dict[int, Floats]]) -> Floats:
     """Give the covariance matrix of several values, from each one's changes in each independent sample."""
-    if len(family) == 2:  # Most often it is a difference, for which the general way is mostly overhead.
-        return np.array([[_shared(first, second) for second in family] for first in family])
     found = np.zeros((len(family), len(family)))
     for sample, size in {(key, len(own)) for changes in family for key, own in changes.items()}:
         # Changes of unlike length do not pair up. Taking them as independent errs on the wide side.
         places = [at for at, changes in enumerate(family) if len(changes.get(sample, ())) == size]
         stacked = np.array([family[at][sample] for at in places])
-        found[np.ix_(places, places)] += stacked @ stacked.T
+        found[np.ix_(places, places) if len(places) < len(family) else ...] += stacked @ stacked.T
     return found
 
 
-def _shared(first: dict[int, Floats], second: dict[int, Floats]) -> float:
+def shared(first: dict[int, Floats], second: dict[int, Floats]) -> float:
+    """Give the `covariance` of two values."""
     return sum((dot(own, second[key]) for key, own in first.items() if len(second.get(key, ())) == len(own)), 0.0)
 
 
@@ -110,12 +124,32 @@ def _written_out(units: int, seed: int) -> Draws:
     return Draws(counts, groups)
 
 
+# These kernels use no array method such as `sum`: loading one that does imports SciPy's linear algebra.
+
+
+@kernel
+def _add_powers(
+    changes: Floats, total: float, squares: float, cubes: float, fourths: float
+) -> tuple[float, float, float, float]:
+    for change in changes:
+        square = change * change
+        total += change
+        squares += square
+        cubes += square * change
+        fourths += square * square
+    return total, squares, cubes, fourths
+
+
 @kernel
 def _totals_without(group_of: Ints, groups: int, units: Ints, weights: Weights) -> Floats:
-    own = np.zeros(groups + 1)
+    own, total = np.zeros(groups + 1), 0.0
     for at in range(len(units)):
         own[group_of[units[at]] + 1] += times(1.0, weight_at(weights, at))
-    return own.sum() - own
+    for each in own:
+        total += each
+    for group in range(groups + 1):
+        own[group] = total - own[group]
+    return own
 
 
 @kernel
@@ -145,15 +179,23 @@ def _aurocs_without(group_of: Ints, groups: int, steps: Steps) -> Floats:
                 true_here += weight
         done_positive, true_left = end_positive, true_left - true_here
     for at in range(done_negative, len(steps.negatives)):
-        own_false[group_of[steps.negatives[at]] + 1] += times(1.0, weight_at(steps.negative_weights, at))
-    twice_pairs = 2 * true * (own_false.sum() - own_false)
-    return np.where(twice_pairs > 0, (twice_pairs - (wrong - lost)) / twice_pairs, np.nan)
+        weight = times(1.0, weight_at(steps.negative_weights, at))
+        own_false[group_of[steps.negatives[at]] + 1] += weight
+        false += weight
+    aurocs = np.empty(groups + 1)
+    for group in range(groups + 1):
+        twice_pairs = 2 * true[group] * (false - own_false[group])
+        aurocs[group] = (twice_pairs - (wrong - lost[group])) / twice_pairs if twice_pairs > 0 else np.nan
+    return aurocs
 
 
 @kernel
 def effective_patients(count: int, units: Ints, weights: Weights) -> float:
     """Kish's effective number: 1 over the sum of the patients' squared shares of the items' weight."""
-    own = np.zeros(count)
+    own, total, squares = np.zeros(count), 0.0, 0.0
     for at in range(len(units)):
         own[units[at]] += times(1.0, weight_at(weights, at))
-    return own.sum() ** 2 / (own * own).sum()
+    for each in own:
+        total += each
+        squares += each * each
+    return total * total / squares

@@ -4,15 +4,27 @@ A share has only a lower limit here: by symmetry, its upper limit is 1 minus the
 """
 
 import math
+from functools import lru_cache
 
 from scipy import special
 
 _USUAL_TAIL = 0.025
 
 
+@lru_cache(maxsize=16)  # A run asks for the same few tails, several times for each limit.
 def normal(tail: float) -> float:
     """Give the number of standard errors from a normal estimate to its limit."""
     return -float(special.ndtri(tail))
+
+
+def beyond(z: float) -> float:
+    """Give the tail whose `normal` is `z`."""
+    return math.erfc(z / math.sqrt(2)) / 2
+
+
+@lru_cache(maxsize=2)  # For both limits of an interval.
+def _student(tail: float, freedom: float) -> float:
+    return -float(special.stdtrit(freedom, tail))
 
 
 def critical_value(tail: float, freedom: float, skewness: float) -> float:
@@ -23,7 +35,7 @@ def critical_value(tail: float, freedom: float, skewness: float) -> float:
     z = normal(tail)
     # Johnson's constant 1 fades out towards a tail of a half, so that a higher level always has wider limits.
     johnson = z + skewness * (2 * z * z + min(z * z, 1)) / 6
-    return max(-float(special.stdtrit(freedom, tail)), johnson)
+    return max(_student(tail, freedom), johnson)
 
 
 def guarded(tail: float) -> float:
@@ -34,7 +46,7 @@ def guarded(tail: float) -> float:
     if not _USUAL_TAIL < tail < 0.5:
         return tail
     z = normal(tail)
-    return float(special.ndtr(-z * (1 + (1 - z / normal(_USUAL_TAIL)) / 3)))
+    return beyond(z * (1 + (1 - z / normal(_USUAL_TAIL)) / 3))
 
 
 def clopper_pearson(share: float, trials: float, tail: float) -> float:
@@ -45,12 +57,6 @@ def clopper_pearson(share: float, trials: float, tail: float) -> float:
 def jeffreys(share: float, trials: float, tail: float) -> float:
     """Give Jeffreys' lower limit, which makes no allowance for a share that moves in whole steps."""
     return float(special.betaincinv(share * trials + 0.5, (1 - share) * trials + 0.5, tail)) if share > 0 else 0.0
-
-
-def wilson(share: float, trials: float, tail: float) -> float:
-    """Give Wilson's score lower limit."""
-    added = normal(tail) ** 2 / trials
-    return (share + added / 2 - math.sqrt(added * max(share * (1 - share), 0) + added**2 / 4)) / (1 + added)
 
 
 def unseen_share(trials: float, tail: float) -> float:

@@ -53,12 +53,14 @@ class Members:
     @classmethod
     def linear(cls, weights: Sequence[float], terms: Sequence[Self | None]) -> Self | None:
         """Describe a weighted sum of estimates, or return None if none of them has sampled members."""
+        if not any(terms):
+            return None
         by_name: dict[str, list[tuple[float, Departure]]] = {}
         for weight, term in zip(weights, terms, strict=True):
             for name, departure in term.departures.items() if term else ():
                 by_name.setdefault(name, []).append((weight, departure))
         panels = frozenset(panel for term in terms if term for panel in term.panels)
-        return cls({name: Departure.linear(pairs) for name, pairs in by_name.items()}, panels) if panels else None
+        return cls({name: Departure.linear(pairs) for name, pairs in by_name.items()}, panels)
 
     @cached_property
     def between(self) -> float:

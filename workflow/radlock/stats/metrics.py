@@ -1,7 +1,7 @@
 """Any metric of one finding's scores, on any selection of items, under every draw. `catalogue` lists the metrics."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,9 +107,14 @@ class Column:
         items = Items(self, mask, cut)
         return {name: items.measure(METRICS[name]) for name in metrics}
 
-    def estimate(self, metrics: Collection[str], mask: Mask, cut: Cut | None = None) -> dict[str, Estimate]:
-        """Estimate each metric on the selected items, by the interval method that the draws were made for."""
-        items = Items(self, mask, cut)
+    def estimate(
+        self, metrics: Collection[str], mask: Mask, cut: Cut | None = None, supports: dict[str, Support] | None = None
+    ) -> dict[str, Estimate]:
+        """Estimate each metric on the selected items, by the interval method that the draws were made for.
+
+        Models can share one `supports` for the same labels, weights and mask, and so count their patients once.
+        """
+        items = Items(self, mask, cut, supports={} if supports is None else supports)
         return {name: items.estimate(METRICS[name]) for name in metrics}
 
 
@@ -124,6 +129,8 @@ class Items:
     selected: Mask
     cut: Cut | None = None
     with_unlabelled: bool = False
+    supports: dict[str, Support] = field(default_factory=dict)
+    """By class, what a metric of that class rests on. No score affects it."""
 
     @unlocked_property
     def _mask(self) -> Mask:
@@ -287,14 +294,15 @@ class Items:
         if metric.range != UNIT:
             return Support()
         scale: Scale = metric.shape if metric.shape in ("rate", "auroc") else "unit"
-        classes = {
-            "positive": (self.steps.positives, self.steps.positive_weights),
-            "negative": (self.steps.negatives, self.steps.negative_weights),
-        }
-        if metric.rests_on == "rarer class":
-            return min((of(scale, *each) for each in classes.values()), key=lambda support: support[:3])
-        if metric.rests_on in classes:
-            return of(scale, *classes[metric.rests_on])
+        if metric.rests_on in ("positive", "negative", "rarer class"):
+            if metric.rests_on not in self.supports:
+                classes = {
+                    "positive": (self.steps.positives, self.steps.positive_weights),
+                    "negative": (self.steps.negatives, self.steps.negative_weights),
+                }
+                wanted = (of(scale, *own) for name, own in classes.items() if metric.rests_on in (name, "rarer class"))
+                self.supports[metric.rests_on] = min(wanted, key=lambda support: support[:3])
+            return self.supports[metric.rests_on]._replace(scale=scale)
         if column.weights is not None:
             # Enriching a sample makes a rate over both classes more precise than as many independent trials would.
             scale = "unit"

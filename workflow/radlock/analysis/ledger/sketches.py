@@ -104,8 +104,10 @@ class Items:
             rows = self._located[1]
             if table.empty:
                 continue
+            values = np.empty((len(rows), table.shape[1]), np.float32, order="F")
             with np.errstate(over="ignore"):
-                values = table.to_numpy(np.float32).T.take(rows, axis=1).T
+                for at, (_, column) in enumerate(table.items()):
+                    values[:, at] = column.to_numpy(np.float64).take(rows)
             values[rows < 0] = np.nan
             parts.append(values)
         names = [f"{prompt}/{name}".casefold() for prompt, table in tables.items() if len(table) for name in table]
@@ -143,14 +145,14 @@ class ItemScores:
     @cached_property
     def row_keys(self) -> Keys:
         """A key per item from its scores alone. None where scores are so coarse that strangers would share keys."""
-        keys = pd.util.hash_array(self._squares.sum(axis=1))
+        keys = pd.util.hash_array(self._squares[0])
         return keys if len(pd.unique(keys)) >= max(0.99 * len(keys), _FEWEST_VALUES) else keys[:0]
 
     @cached_property
     def totals(self) -> Keys:
         """A key per column that has enough different values to be told from another's."""
         varied = [len(pd.unique(column)) >= _FEWEST_VALUES for column in self.values[:1000].T]
-        return self._squares.sum(axis=0)[varied]
+        return self._squares[1][varied]
 
     @cached_property
     def rare_values(self) -> dict[str, tuple[NDArray[np.uint32], float]]:
@@ -168,9 +170,14 @@ class ItemScores:
         return found
 
     @cached_property
-    def _squares(self) -> Keys:
-        # Sums of these depend on every bit of the scores, and not on their order.
-        return np.square(self.values.view(np.uint32), dtype=np.uint64)
+    def _squares(self) -> tuple[Keys, Keys]:
+        """Sums by item and by column, which depend on every bit of the scores, and not on their order."""
+        by_item, by_column = np.zeros(len(self.values), np.uint64), np.zeros(len(self.columns), np.uint64)
+        for at, column in enumerate(self.values.T):
+            squares = np.square(column.view(np.uint32), dtype=np.uint64)
+            by_item += squares
+            by_column[at] = squares.sum()
+        return by_item, by_column
 
 
 def _without_suffixes(ids: list[str]) -> list[str]:

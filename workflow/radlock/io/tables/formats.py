@@ -58,7 +58,7 @@ def as_cells(column: pd.Series) -> pd.Series:
     """Text, except that floats stay floats: they are most often scores, which would only be parsed again."""
     if column.dtype.kind != "f":
         return cells_as_text(column)
-    values = pd.Series(column.to_numpy(np.float64, na_value=np.nan), index=column.index)
+    values = pd.Series(np.ascontiguousarray(column.to_numpy(np.float64, na_value=np.nan)), column.index, copy=False)
     # As ids, the large values of a narrow float have lost digits, and would merge patients. The exponent shows it.
     exact_below = 2.0 ** (np.finfo(f"f{column.dtype.itemsize}").nmant + 1)
     if column.dtype.itemsize < 8 and (rounded := values.abs() >= exact_below).any():

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from radlock.core.errors import RadlockError, counted, some, suggest
 from radlock.core.faults import Faults
@@ -109,13 +110,17 @@ class Sheet:
     @property
     def columns(self) -> list[str]:
         """The names of the columns that have one, in the file's order."""
-        return [name for name in self.cells.columns if name]
+        return list(self._names)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [name for name in self.cells.columns.tolist() if name]
 
     def named(self, column: str) -> list[str]:
         """Return the columns that a name fits: exactly, or else by `plain_name`, or else as the end of a JSON path."""
-        plain, columns = plain_name(column), self.columns
+        plain, columns = plain_name(column), self._names
         return (
-            [name for name in columns if name == column]
+            [column] * columns.count(column)
             or [name for name in columns if plain_name(name) == plain]
             or [name for name in columns if self.lists is not None and plain_name(name).endswith(f".{plain}")]
         )
@@ -162,10 +167,11 @@ class Sheet:
 
     def with_numbers(self, columns: list[str], key: str) -> "Sheet":
         """Return the table with floats in those of the columns, other than `key`, that hold only finite numbers."""
-        cells = self.cells.copy(deep=False)
+        cells, texts = self.cells.copy(deep=False), set(self.cells.select_dtypes(exclude="floating").columns)
+        if not (columns := [name for name in columns if name in texts and plain_name(name) != plain_name(key)]):
+            return self
         for column in columns:
-            if plain_name(column) == plain_name(key) or (text := cells[column]).dtype.kind == "f":
-                continue
+            text = cells[column]
             with suppress(pa.ArrowInvalid):
                 numbers = pa.array(text.mask(text == "")).cast(pa.float64())
                 if pc.all(pc.is_finite(numbers)).as_py():
@@ -210,12 +216,24 @@ class Sheet:
         known: T = self._known[key]
         return known
 
+    def learn_from(self, other: "Sheet", column: str) -> None:
+        """Take over what another sheet has worked out for a column, if it has the same cells in the same rows."""
+        if self.raw(column).equals(other.raw(column)):
+            self._known.update({key: known for key, known in other._known.items() if key[1] == column})
+
     def distinct(self, column: str) -> int:
         """Return how many different values a column has."""
         return self._once(self._distinct, column)
 
     def _distinct(self, column: str) -> int:
         return int(self.raw(column).nunique())
+
+    def distinct_at_first(self, column: str) -> int:
+        """Return the same for the first thousand rows, which is quick."""
+        return self._once(self._distinct_at_first, column)
+
+    def _distinct_at_first(self, column: str) -> int:
+        return int(self.raw(column).iloc[:1000].nunique())
 
     def required(self, column: str) -> pd.Series:
         """Return a column that has a value in every row."""
@@ -225,7 +243,7 @@ class Sheet:
         values, faults = self.text(column), Faults()
         if (empty := values.str.lower().isin(MISSING | _NO_VALUE)).any():
             faults.add(str(self.error(column, empty, "a value is required in every row.")))
-        if (rounded := values.str.fullmatch(_ROUNDED_ID)).any():
+        if values.str.contains("+", regex=False).any() and (rounded := values.str.fullmatch(_ROUNDED_ID)).any():
             faults.add(str(self.error(column, rounded, "a program has rounded these ids. Export the column as text.")))
         faults.stop()
         return _without_point_zero(values)
@@ -237,8 +255,8 @@ class Sheet:
     def ids(self, column: str, remedy: str = "") -> pd.Series:
         """Return a column that has a different value in every row. `remedy` ends the message if it has not."""
         with suppress(RadlockError):
-            if (values := self.required(column)).nunique() == len(values):
-                return values
+            if self._once(self._are_unique, column):
+                return self.required(column)
         values, faults = self.keys(column), Faults()
         with faults.gathered():
             self.required(column)
@@ -249,6 +267,9 @@ class Sheet:
             faults.add(str(self.error(column, repeated, f"duplicate ids. {remedy}".strip())))
         faults.stop()
         return values
+
+    def _are_unique(self, column: str) -> bool:
+        return bool(self.required(column).nunique() == len(self.cells))
 
     def labels(self, column: str) -> pd.Series:
         """Return a column as 1, 0, or null where the cell is empty, and refuse any other value."""
@@ -270,7 +291,8 @@ class Sheet:
         """Finite numbers, and NaN where the cell is empty."""
         cells = self.raw(column)
         if cells.dtype.kind == "f":
-            values, empty = cells.to_numpy(), cells.isna().to_numpy()
+            values = cells.to_numpy()
+            empty = np.isnan(values)
         else:
             text, empty = self.decimals(column), (cells == "").to_numpy()
             try:
@@ -279,7 +301,7 @@ class Sheet:
                 values = np.array([_number_or_nan(each) for each in text])
         if (bad := ~(np.isfinite(values) | empty)).any():
             raise self.error(column, bad, "a score must be a finite number, or empty for no output.")
-        return pd.Series(values, index=cells.index)
+        return pd.Series(values, index=cells.index, copy=False)
 
     def decimals(self, column: str) -> pd.Series:
         """Return the text, with each number's decimal comma as a point and its minus sign in ASCII."""
@@ -356,8 +378,16 @@ class Sheet:
 
 def among(values: pd.Series, others: pd.Series | pd.Index) -> pd.Series:
     """Return `values.isin(others)` for text, which pandas would do one item at a time."""
-    found = pc.is_in(pa.array(values, pa.large_string()), pa.array(others, pa.large_string()))
-    return pd.Series(found.to_numpy(zero_copy_only=False), index=values.index)
+    return pd.Series(places_in(values, others) >= 0, index=values.index)
+
+
+def places_in(values: pd.Series | pd.Index, others: pd.Series | pd.Index) -> NDArray[np.intp]:
+    """Return a place of each text in `others`, or -1. pandas would first make every text a Python string."""
+    ours, theirs = (pa.table([pa.array(each.array, pa.large_string())], [""])[0] for each in (values, others))
+    # Files about one cohort mostly keep its order.
+    if ours.equals(theirs):
+        return np.arange(len(ours))
+    return np.asarray(pc.index_in(ours, theirs).fill_null(-1), np.intp)
 
 
 def are_placeholders(values: pd.Series) -> pd.Series:
@@ -370,7 +400,7 @@ def are_placeholders(values: pd.Series) -> pd.Series:
 
 def _without_point_zero(values: pd.Series) -> pd.Series:
     """Whole numbers that went through floating point."""
-    return values.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
+    return values.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True) if values.str.endswith(".0").any() else values
 
 
 def _number_or_nan(text: str) -> float:

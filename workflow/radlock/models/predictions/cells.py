@@ -70,7 +70,7 @@ def read_scores_column(sheet: Sheet, column: str, spec: ScoreMeaning, origin: Or
         sheet = replace(sheet, cells=cells.mask(is_flag, words.map(_FLAGS)).to_frame(cells.name))
     values = as_decimals(sheet.scores(column).to_numpy(np.float64))
     failed = failed | np.isin(values, _numbers_among(failures))
-    return pd.Series(np.where(failed, FAILED, values), index=cells.index)
+    return pd.Series(np.where(failed, FAILED, values) if failed.any() else values, index=cells.index, copy=False)
 
 
 def _without_percent_signs(

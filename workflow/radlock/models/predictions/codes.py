@@ -20,9 +20,9 @@ _NINES = (9, 88, 97, 98, 99)
 def likely_codes(values: Values, signed: bool) -> list[float]:
     """Return, in rising order, the values that stand apart from all the scores, as -1 or 999 do among probabilities.
 
-    `signed` says that negative scores are to be expected, as among logits. NaN is passed over.
+    `signed` says that negative scores are to be expected, as among logits. NaN and `FAILED` are passed over.
     """
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     codes: list[float] = []
     # Each sign is looked for among what the earlier ones left, since 999 would hide that -1 is out of range.
     for find in (_far_groups, _far_ends) if signed else (_far_groups, _out_of_range, _below_zero, _far_ends):

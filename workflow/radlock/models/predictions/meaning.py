@@ -3,11 +3,12 @@
 The table that comes in has a row per id and a column per finding. No label is looked at.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from radlock.core.errors import counted, some
 from radlock.core.faults import Faults
@@ -35,24 +36,33 @@ class Reading(NamedTuple):
 
 
 def interpret(
-    spec: Predictions, table: pd.DataFrame, ids: pd.Series, uses: Sequence[Use], origin: Origin, faults: Faults
+    spec: Predictions,
+    table: pd.DataFrame,
+    ids: pd.Series,
+    uses: Sequence[Use],
+    origin: Origin,
+    faults: Faults,
+    codes_failed: bool = False,
 ) -> Reading:
-    """Return the scores of the items `ids`, and add to `faults` whatever would make a number wrong."""
+    """Return the scores of the items `ids`, and add to `faults` whatever would make a number wrong.
+
+    `codes_failed` says that the table has been through `with_codes_failed` already.
+    """
     thresholds = {
         finding: [value for use in uses if use.covers(finding) and (value := use.threshold_of(finding)) is not None]
         for finding in table
         if any(use.covers(finding) for use in uses)
     }
-    table = with_codes_failed(spec, table, list(thresholds), origin, faults)
+    table = table if codes_failed else with_codes_failed(spec, table, list(thresholds), origin, faults)
     is_wanted, is_listed = among(table.index.to_series(), ids).to_numpy(), among(ids, table.index).to_numpy()
     given = numbers_in(table)
     flags = [finding for finding in given if are_flags(given[finding].to_numpy())]
     scale_faults = list(_scale_faults(spec, given[list(thresholds)], thresholds, flags, origin))
     faults.add(*scale_faults)
 
-    failed, unlisted = (table == FAILED)[is_wanted], pd.Index(ids[~is_listed])
+    failed, unlisted = _failures(table)[is_wanted], pd.Index(ids[~is_listed])
     given = given if is_wanted.all() else given[is_wanted]  # A copy can be hundreds of megabytes.
-    blank = given.isna() & ~failed
+    blank = _marked(given, np.isnan) & ~failed
     comparable = on_probability_scale(spec, given)
     # On the wrong scale, a threshold says nothing about which scores are missing.
     trusted: Thresholds = {finding: [] for finding in thresholds} if scale_faults else thresholds
@@ -63,18 +73,38 @@ def interpret(
         *_counts(origin, failed[list(thresholds)], "failure", "left_out"),
     ]
 
-    negative = blank & (spec.blank == "negative")
+    negative = blank if spec.blank == "negative" else blank.iloc[:, :0]
     if spec.unlisted == "negative" and len(unlisted):
         counts.append(f"{origin.name}: {counted(len(unlisted), 'item')} without a row, read as negative.")
         everyone = given.index.append(unlisted)
-        given, negative = given.reindex(everyone), negative.reindex(everyone, fill_value=True)
+        negative = negative.reindex(columns=given.columns, fill_value=False).reindex(everyone, fill_value=True)
+        given = given.reindex(everyone)
     return Reading(_scores(spec, given, negative, flags, thresholds), counts)
 
 
 def numbers_in(table: pd.DataFrame) -> pd.DataFrame:
     """Return the table with NaN for its failures, as for its blanks."""
-    failed = table == FAILED
-    return table.mask(failed) if failed.any(axis=None) else table
+    failed = _failures(table)
+    return table.mask(failed) if failed.to_numpy().any() else table
+
+
+def _failures(table: pd.DataFrame) -> pd.DataFrame:
+    return _marked(table, lambda values: values == FAILED)
+
+
+def _marked(table: pd.DataFrame, test: Callable[[NDArray[np.float64]], NDArray[np.bool_]]) -> pd.DataFrame:
+    """The cells that pass the test, in one block, on which pandas works far faster than on a column at a time."""
+    marks = np.empty(table.shape, bool, order="F")
+    for at, (_, column) in enumerate(table.items()):
+        marks[:, at] = test(column.to_numpy())
+    return pd.DataFrame(marks, table.index, table.columns, copy=False)
+
+
+def ranges_of(table: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Return each column's lowest and highest number, or NaN if it has none."""
+    columns = [column.to_numpy() for _, column in table.items()]
+    lows, highs = ([end.reduce(each, initial=np.nan) for each in columns] for end in (np.fmin, np.fmax))
+    return pd.Series(lows, table.columns, np.float64), pd.Series(highs, table.columns, np.float64)
 
 
 def on_probability_scale(spec: ScoreMeaning, given: pd.DataFrame) -> pd.DataFrame:
@@ -92,7 +122,7 @@ def with_codes_failed(
     codes = {
         finding: found
         for finding in (findings if spec.failures != [] else ())
-        if (found := likely_codes(table[finding].replace(FAILED, np.nan).to_numpy(), spec.scale == "logit"))
+        if (found := likely_codes(table[finding].to_numpy(), spec.scale == "logit"))
     }
     if not codes:
         return table
@@ -126,7 +156,7 @@ def _scale_faults(
     spec: Predictions, given: pd.DataFrame, thresholds: Thresholds, flags: list[str], origin: Origin
 ) -> Iterator[str]:
     """The file is judged as a whole: a rare finding's percentages can all be below 1."""
-    lows, highs = given.min(), given.max()
+    lows, highs = ranges_of(given)
     low, high, top = lows.min(), highs.max(), 100 if spec.scale == "percent" else 1
     cuts = sorted({value for values in thresholds.values() for value in values})
     span = f"{origin.name}: its scores run from {low:g} to {high:g}"
@@ -174,8 +204,7 @@ def _blank_faults(
     """Leaving out what a product did not flag would leave no miss, and a sensitivity of 1."""
     certain, likely = [], []
     for finding, cuts in thresholds.items() if spec.blank != "negative" else ():
-        own = values[finding][~failed[finding]]
-        if not own.hasnans:
+        if not values[finding].hasnans or not (own := values[finding][~failed[finding]]).hasnans:
             continue
         if cuts and own.min() >= min(cuts):
             certain.append(finding)
@@ -246,7 +275,7 @@ def _floor(spec: ScoreMeaning, given: pd.Series, cuts: list[float] | None) -> fl
 
 
 def _counts(origin: Origin, cells: pd.DataFrame, noun: str, meaning: str | None) -> Iterator[str]:
-    if total := int(cells.sum().sum()):
+    if total := np.count_nonzero(cells.to_numpy()):
         read_as = "negative" if meaning == "negative" else "no output"
         yield f"{origin.name}: {counted(total, noun)} ({_by_finding(cells)}), read as {read_as}."
 

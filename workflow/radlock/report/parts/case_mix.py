@@ -8,7 +8,7 @@ import pandas as pd
 from radlock.analysis.table import COORDINATES
 from radlock.core.notes import SEPARATOR, notes_of
 from radlock.report import formats
-from radlock.report.forest import Forest, Point, on_lines
+from radlock.report.forest import Forest, on_lines
 from radlock.report.part import Part, Section
 from radlock.report.parts.hypotheses import measured
 from radlock.report.table import Table
@@ -169,7 +169,7 @@ def _figure(view: View, analysis: str, main: list[Pair], pairs: list[Pair]) -> F
         caption = f"{formats.finding_name(first.finding)}: each gap as measured, and at one case mix."
     series = ("Crude", "Standardised")
     points = [
-        Point.of(row, panel, name, which)
+        formats.point_of(row, panel, name, which)
         for pair, panel, name in placed
         for row, which in zip(pair, series, strict=True)
     ]

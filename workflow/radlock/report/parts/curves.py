@@ -1,10 +1,14 @@
 """ROC curves with their operating points, calibration curves and decision curves: a panel per finding."""
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from radlock.analysis.risk_curves import MOST_MODELS
 from radlock.report.drawing import COLOURS
@@ -12,6 +16,8 @@ from radlock.report.formats import estimate_text, finding_name, no_value
 from radlock.report.panels import GREY, MOST_PANELS, Panel, Panels, Trace
 from radlock.report.part import Part, Section
 from radlock.report.view import View
+
+Columns = dict[str, NDArray[np.float64]]
 
 _DASHES = ("-", (0, (4, 1)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 _GUIDE: dict[str, Any] = {"color": "#BBBBBB", "linewidth": 0.6}
@@ -38,15 +44,20 @@ def parts(view: View) -> Iterator[Part]:
 
 def _values(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     columns = ["dataset", "subset", "model", "prompt", "finding", "fpr", "tpr", "risk", "value", "metric", "estimate"]
-    return table.filter(columns).dropna().itertuples(index=False, name=None)
+    return zip(*(column.tolist() for _, column in table.filter(columns).dropna().items()), strict=True)
 
 
 def _round_end(value: float) -> float:
     return next((end for end in _ROUND_ENDS if end >= value), 1)
 
 
-def _by(table: pd.DataFrame, *columns: str) -> dict[Any, pd.DataFrame]:
-    return dict(iter(table.groupby(list(columns), sort=False)))
+def _by(table: pd.DataFrame, *keys: str) -> dict[tuple[str, ...], Columns]:
+    """The columns of numbers for each combination of the keys, in the table's order."""
+    numbers = {name: column.to_numpy() for name, column in table.select_dtypes("float64").items()}
+    places: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for at, key in enumerate(zip(*(table[key].tolist() for key in keys), strict=True)):
+        places[key].append(at)
+    return {key: {name: values[own] for name, values in numbers.items()} for key, own in places.items()}
 
 
 class _Curves:
@@ -91,7 +102,10 @@ class _Curves:
         aurocs = self._own(self.view.rows(self.name, metric="auroc", group="all"))
         lines = _by(self.points, "finding", "model")
         rates = {(row.finding, row.model, row.metric): row for row in self.rates.dropna(subset="estimate").itertuples()}
-        panels = [self._roc_panel(list(rows.itertuples()), lines, rates) for rows in _by(aurocs, "finding").values()]
+        by_finding = defaultdict(list)
+        for row in aurocs.itertuples():
+            by_finding[row.finding].append(row)
+        panels = [self._roc_panel(rows, lines, rates) for rows in by_finding.values()]
         sentences, legend = [f"ROC curves on {self.view.dataset(self.dataset)}, with each AUROC."], self._legend(aurocs)
         if (aurocs["low"].isna() & aurocs["estimate"].notna()).any():
             sentences.append("* Too few patients for an interval.")
@@ -103,7 +117,7 @@ class _Curves:
             sentences.append("corners. The AUROC is that of the whole curve.")
         return self._figures("roc", sentences, panels, ("False-positive rate", "Sensitivity"), legend)
 
-    def _roc_panel(self, rows: list[Any], lines: dict[Any, pd.DataFrame], rates: dict[Any, Any]) -> Panel:
+    def _roc_panel(self, rows: list[Any], lines: dict[Any, Columns], rates: dict[Any, Any]) -> Panel:
         finding, traces, marks = rows[0].finding, [], []
         for model, look in self.looks.items():
             if (line := lines.get((finding, model))) is not None:
@@ -130,40 +144,48 @@ class _Curves:
     def of_risks(self) -> Iterator[Panels]:
         """Yield the calibration curves, and then the decision curves."""
         where, level = self.view.dataset(self.dataset), f"{100 * self.view.plan.bootstrap.level:g}%"
-        findings, legend = _by(self.risks, "finding").values(), self._legend(self.risks)
+        findings: dict[str, dict[tuple[str, str], Columns]] = defaultdict(dict)
+        for (finding, curve, model), own in _by(self.risks, "finding", "curve", "model").items():
+            findings[finding][curve, model] = own
+        legend = self._legend(self.risks)
         apart = [f"Points are at least {minimum} patients apart."] if (minimum := self.view.minimum_cell) else []
         sentences = [
             f"Calibration on {where}. Each point is a bin of similar probabilities, and the band joins their {level}",
             "intervals. Below the diagonal, a model overstates the risk. Each finding has its own scale.",
         ]
-        panels, axes = list(map(self._calibration_panel, findings)), ("Predicted probability", "Share with the finding")
+        panels = list(starmap(self._calibration_panel, findings.items()))
+        axes = ("Predicted probability", "Share with the finding")
         yield from self._figures("calibration", sentences + apart, panels, axes, legend)
         sentences = [
             f"Decision curves on {where}: the net benefit of acting on every probability at or above a risk. A model",
             "helps where it lies above both flagging all and flagging none. Each finding has its own scale.",
         ]
-        panels, axes = list(map(self._decision_panel, findings)), ("Risk worth acting on", "Net benefit")
+        panels = list(starmap(self._decision_panel, findings.items()))
+        axes = ("Risk worth acting on", "Net benefit")
         legend = legend | {"Flag all": _FLAG_ALL, "Flag none": _GUIDE}
         yield from self._figures("decision", sentences + apart, panels, axes, legend)
 
-    def _calibration_panel(self, risks: pd.DataFrame) -> Panel:
-        bins = risks[risks["curve"] == "calibration"]
+    def _calibration_panel(self, finding: str, curves: dict[tuple[str, str], Columns]) -> Panel:
+        bins = {model: own for (curve, model), own in curves.items() if curve == "calibration"}
         traces = [
             Trace(own["risk"], own["value"], self.looks[model] | _DOTS, (own["low"], own["high"]))
-            for (model,), own in _by(bins, "model").items()
+            for model, own in bins.items()
         ]
-        end = _round_end(bins[["risk", "value", "high"]].max(axis=None))
-        return Panel(finding_name(risks["finding"].iloc[0]), [Trace([0, 1], [0, 1], _GUIDE), *traces], end, end)
+        end = _round_end(_largest(own[name] for own in bins.values() for name in ("risk", "value", "high")))
+        return Panel(finding_name(finding), [Trace([0, 1], [0, 1], _GUIDE), *traces], end, end)
 
-    def _decision_panel(self, risks: pd.DataFrame) -> Panel:
-        own, everyone = risks[risks["curve"] == "decision"], risks[risks["curve"] == "flag_all"].drop_duplicates("risk")
+    def _decision_panel(self, finding: str, curves: dict[tuple[str, str], Columns]) -> Panel:
         dots = _DOTS if self.view.minimum_cell else {}
-        traces = [Trace([0, 1], [0, 0], _GUIDE), Trace(everyone["risk"], everyone["value"], _FLAG_ALL)]
-        traces += [
-            Trace(each["risk"], each["value"], self.looks[key] | dots) for (key,), each in _by(own, "model").items()
-        ]
+        # Flagging all is the same for every model.
+        shown = [(own, _FLAG_ALL) for (curve, _), own in curves.items() if curve == "flag_all"][:1]
+        shown += [(own, self.looks[model] | dots) for (curve, model), own in curves.items() if curve == "decision"]
+        traces = [Trace([0, 1], [0, 0], _GUIDE), *(Trace(own["risk"], own["value"], look) for own, look in shown)]
+        top = _round_end(_largest(own["value"] for own, _ in shown))
         # Far enough to the right to show every curve come down to nothing.
-        curves = pd.concat([own, everyone])
-        top = _round_end(curves["value"].max())
-        right = _round_end(max([0.04, *curves["risk"][curves["value"] > top / 50]]) * 1.2)
-        return Panel(finding_name(risks["finding"].iloc[0]), traces, right, top, bottom=-top / 4)
+        right = _round_end(_largest([[0.04], *(own["risk"][own["value"] > top / 50] for own, _ in shown)]) * 1.2)
+        return Panel(finding_name(finding), traces, right, top, bottom=-top / 4)
+
+
+def _largest(arrays: Iterable[ArrayLike]) -> float:
+    """NaN is passed over, unless there is nothing else."""
+    return float(np.fmax.reduce(np.concatenate([[np.nan], *arrays])))

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from radlock.core.files import atomic, read_json, write_json
 from radlock.core.job import RECEIPT, Job
@@ -45,6 +44,7 @@ class Gallery(Drawing):
     def draw(self) -> "Figure":
         """Draw a row of images for each kind of example."""
         from matplotlib.figure import Figure
+        from PIL import Image
 
         columns = max(3, *map(len, self.pictures.values()))
         figure = Figure(figsize=(7, len(self.pictures) * (6.8 / columns + 0.25)), layout="constrained")

@@ -9,8 +9,8 @@ import pandas as pd
 
 from radlock.plan.metrics import METRICS
 from radlock.plan.prompts import Prompt
-from radlock.report.forest import Forest, Point, on_lines
-from radlock.report.formats import finding_name, over_findings, title
+from radlock.report.forest import Forest, on_lines
+from radlock.report.formats import finding_name, over_findings, point_of, title
 from radlock.report.grid import in_order
 from radlock.report.overview import design_figures
 from radlock.report.part import Part, Section
@@ -109,7 +109,7 @@ def _forest(
     for row in rows:
         panel, words = place(row)
         remark = "some over fewer findings" if len(lacking[words]) > 1 else "".join(lacking[words])
-        points.append(Point.of(row, panel, on_lines(words, remark), labels[row.model]))
+        points.append(point_of(row, panel, on_lines(words, remark), labels[row.model]))
     guides = {place(row)[0]: 0 if row.vs_group else METRICS[row.metric].chance for row in rows}
     sentences = [
         caption,

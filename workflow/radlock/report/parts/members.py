@@ -10,7 +10,7 @@ from radlock.analysis.disclosure.hiding import is_hidden
 from radlock.analysis.panel_members import AGREEMENT
 from radlock.report import formats
 from radlock.report.drawing import COLOURS
-from radlock.report.forest import Forest, Point
+from radlock.report.forest import Forest
 from radlock.report.panels import MOST_PANELS, Panel, Panels, Trace
 from radlock.report.part import Part, Section
 from radlock.report.table import Table
@@ -88,15 +88,16 @@ class _Members:
         shown = [row for row in self.levels if row.metric in self.metrics]
         means = [row for row in shown if row.model in self.panels]
         points = [
-            Point.of(each, formats.title(row.metric), member, self._label(row.model))
+            formats.point_of(each, formats.title(row.metric), member, self._label(row.model))
             for row in means
             for member, each in list(self._members(row.model, self.finding, row.metric).items())[:_MOST_MEMBERS]
         ]
         points += [
-            Point.of(row, formats.title(row.metric), "Mean of the panel", self._label(row.model)) for row in means
+            formats.point_of(row, formats.title(row.metric), "Mean of the panel", self._label(row.model))
+            for row in means
         ]
         points += [
-            Point.of(row, formats.title(row.metric), self._label(row.model), self._label(row.model))
+            formats.point_of(row, formats.title(row.metric), self._label(row.model), self._label(row.model))
             for row in shown
             if row.model not in self.panels
         ]
