@@ -13,7 +13,7 @@ import pytest
 
 from radlock.core.config import ENVIRONMENT_VARIABLE, Config
 from radlock.pipeline.job_server import _is_alive
-from radlock.pipeline.preloads import offer_servers
+from radlock.pipeline.preloads import offer_servers, open_servers
 from radlock.pipeline.run import Run
 from radlock.pipeline.start_job import JOBS, SERVERS_VARIABLE
 from tests.support.project import REPOSITORY
@@ -112,6 +112,7 @@ def test_a_job_runs_by_itself_if_the_server_has_died(start):
 def test_no_job_is_forked_for_a_gpu_or_on_a_cluster(project, monkeypatch, config, served):
     project.ship("demo")
     monkeypatch.setenv(SERVERS_VARIABLE, "an earlier run's")
+    open_servers(Config(**config), with_conda=True)
     offer_servers(Run(Config(**config)))
     folder = os.environ.get(SERVERS_VARIABLE)
     jobs = folder and json.loads((Path(folder) / JOBS).read_text())["jobs"]

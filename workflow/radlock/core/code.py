@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +11,7 @@ from radlock.core.hashing import digest, file_hash
 from radlock.core.installation import LIBRARY
 
 _TEMPLATES = ("*.j2", "*.css")
-_NAMED = re.compile(r"[\w.]+:[\w.]+")
+_NAMED = re.compile(rb"""["']([\w.]+):[\w.]+["']""")
 
 
 def code_digest(modules: Iterable[str], skip: tuple[str, ...] = (), with_named: bool = False) -> str:
@@ -70,15 +70,22 @@ def _source(name: str) -> Path | None:
 def _inspect(name: str, path: Path) -> tuple[str, list[str], list[str]]:
     """The file's hash, with its package's templates; every name that it may import; and the modules in its strings."""
     is_package = path.name == "__init__.py"
-    imported, named = [], []
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    imported, source = [], path.read_bytes()
+    for node in _statements(ast.parse(source)):
         if isinstance(node, ast.Import):
             imported += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             anchor = name.split(".")[: name.count(".") + 1 + is_package - node.level] if node.level else []
             module = ".".join([*anchor, *filter(None, [node.module])])
             imported += [module, *(f"{module}.{alias.name}" for alias in node.names)]
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and _NAMED.fullmatch(node.value):
-            named.append(node.value.partition(":")[0])
+    named = [module.decode() for module in _NAMED.findall(source)]
     templates = sorted(file for pattern in _TEMPLATES for file in path.parent.glob(pattern)) if is_package else []
     return digest([file_hash(file) for file in (path, *templates)]), imported, named
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Every statement, however deeply nested. Walking the expressions too took most of the time to start a run."""
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for inner in getattr(node, block, ()):
+            yield inner
+            yield from _statements(inner)

@@ -4,27 +4,38 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Self
 
 Task = Callable[[], object]
+_TICKET = 4
 
 
 def side_by_side(tasks: Sequence[Task], processes: int) -> None:
     """Do every task, shared among this process and its forks. A task must be safe to repeat.
 
-    What fails in a fork is done again here, so that its error is raised as usual.
+    If one fails in a fork, all are done again here, so that its error is raised as usual.
     """
-    count = min(processes, len(tasks))
-    own, *others = [tasks[start::count] for start in range(count)] or [[]]
-    forks = [(_fork(share), share) for share in others]
-    try:
-        _do(own)
-    finally:
-        failed = [share for fork, share in forks if fork is None or os.waitpid(fork, 0)[1]]
-    for share in failed:
-        _do(share)
+    if (count := min(processes, len(tasks))) < 2:
+        return _do(tasks)
+    # Forks share an open file's position, so reading from it hands the next task to whichever process is free.
+    with tempfile.TemporaryFile(buffering=0) as tickets:
+        tickets.write(b"".join(number.to_bytes(_TICKET) for number in range(len(tasks))))
+        tickets.seek(0)
+
+        def work() -> None:
+            while ticket := tickets.read(_TICKET):
+                tasks[int.from_bytes(ticket)]()
+
+        forks = [_fork(work) for _ in range(count - 1)]
+        try:
+            work()
+        finally:
+            tickets.seek(0, os.SEEK_END)
+            failed = [fork for fork in forks if fork is not None and os.waitpid(fork, 0)[1]]
+    _do(tasks if failed else [])
 
 
 class Helper:
@@ -45,7 +56,7 @@ class Helper:
             with os.fdopen(reading, "rb") as pipe:
                 side_by_side(pickle.load(pipe), processes)
 
-        self._fork = _fork([serve])
+        self._fork = _fork(serve)
         os.close(reading)
         if self._fork is None:
             os.close(self._writing)
@@ -80,8 +91,8 @@ def _do(tasks: Sequence[Task]) -> None:
         task()
 
 
-def _fork(tasks: Sequence[Task]) -> int | None:
-    """Return the number of a new process that does the tasks, or None if the system allows no more."""
+def _fork(task: Task) -> int | None:
+    """Return the number of a new process that does the task, or None if the system allows no more."""
     if sys.platform != "linux":
         return None
     try:
@@ -90,7 +101,7 @@ def _fork(tasks: Sequence[Task]) -> int | None:
     except OSError:
         return None
     try:
-        _do(tasks)
+        task()
         os._exit(0)
     finally:
         os._exit(1)

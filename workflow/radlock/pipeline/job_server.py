@@ -7,6 +7,7 @@ import gc
 import json
 import os
 import select
+import shutil
 import signal
 import socket
 import sys
@@ -21,34 +22,50 @@ from typing import Any, NoReturn
 
 from threadpoolctl import threadpool_limits
 
+from radlock.core.machine import usable_cores
 from radlock.pipeline import run_job
 from radlock.pipeline.start_job import JOBS, STARTED
 
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.05
+_NEARLY_ALWAYS = ["pandas", "radlock.core.parquet"]
 
 
 def serve(listener: socket.socket) -> None:
-    """Fork a job for each connection. Between them, import what the run's later jobs will need."""
+    """Fork a job for each connection. While a core is free, import what the run's later jobs will need."""
     path = Path(listener.getsockname())
-    run = json.loads((path.parent / JOBS).read_bytes())
-    later = [name for job in run["jobs"].values() if job["environment"] == path.name for name in job["preloads"]]
+    process, jobs = _read_run(path)["process"], {}
+    later, forks, cores = list(_NEARLY_ALWAYS), [], usable_cores()
     # Nothing waits for the forks, so the system is left to clear them away.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while path.exists() and _is_alive(run["process"]):
-        if not select.select([listener], [], [], 0 if later else _POLL_SECONDS)[0]:
-            _preload([later.pop(0)] if later else [])
+    while path.exists() and _is_alive(process):
+        forks = list(filter(_is_alive, forks))
+        may_import = later and len(forks) < cores
+        if not select.select([listener], [], [], 0 if may_import else _POLL_SECONDS)[0]:
+            _preload([later.pop(0)] if may_import else [])
             continue
         # A job that was cancelled while it waited has left no whole request.
         with suppress(OSError, ValueError), listener.accept()[0] as connection:
             streams = socket.recv_fds(connection, len(STARTED), 3)[1]
             with connection.makefile("rb") as lines:
                 request = json.loads(lines.readline())
-            _preload(run["jobs"][request["arguments"][1]]["preloads"])
-            if not os.fork():
+            # The server may have started before the jobs were known.
+            if not jobs:
+                jobs = _read_run(path)["jobs"]
+                later += [name for job in jobs.values() if job["environment"] == path.name for name in job["preloads"]]
+            _preload(jobs[request["arguments"][1]]["preloads"])
+            if not (fork := os.fork()):
                 listener.close()
                 _become_job(connection, streams, request)
+            forks.append(fork)
             for stream in streams:
                 os.close(stream)
+    # A run that was killed, or was refused, has not cleared up.
+    if not _is_alive(process):
+        shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def _read_run(path: Path) -> Any:
+    return json.loads((path.parent / JOBS).read_bytes())
 
 
 def _is_alive(process: int) -> bool:
@@ -79,6 +96,7 @@ def _become_job(connection: socket.socket, streams: list[int], request: dict[str
             os.close(stream)
         os.environ.clear()
         os.environ.update(request["variables"])
+        sys.path[:0] = [each for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if each not in ("", *sys.path)]
         sys.argv, tempfile.tempdir = request["arguments"], None
         if (threads := int(sys.argv[2])) > 1:
             threadpool_limits(threads)

@@ -8,15 +8,19 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from radlock.core.config import Config
+from radlock.core.errors import RadlockError
 from radlock.core.files import write_json
 from radlock.core.job import LOG
 from radlock.core.node import Node
+from radlock.pipeline.job_path import job_path
 from radlock.pipeline.run import Run
-from radlock.pipeline.start_job import JOBS, SERVERS_VARIABLE
+from radlock.pipeline.start_job import JOBS, SERVERS_VARIABLE, start_server
 
 # What is slow to import, and is imported only once a job is under way. A name that ends in `:preload` is also called.
 _BY_STAGE = {
-    "estimate": ["radlock.stats.compiled:preload"],
+    "items": ["radlock.io.tables.opening", "pyarrow.pandas_compat"],
+    "estimate": ["radlock.stats.compiled:preload", "numba.np.arrayobj", "radlock.plan.study:preload"],
     "tables": ["docx"],
     "report": ["radlock.report.drawing:preload"],
 }
@@ -27,14 +31,31 @@ _BY_LIBRARY = {
 }
 
 
-def offer_servers(run: Run) -> None:
-    """List the jobs that are still to do for `start_job`, in a folder that lasts as long as this process.
+def open_servers(config: Config, with_conda: bool) -> None:
+    """Make the folder for this run's servers, which lasts as long as this process.
 
-    Jobs start afresh on a cluster, in a model's own environment, and where they may use a GPU, whose driver does not
-    survive a fork. Only on Linux are the system's own libraries safe to fork.
+    Without conda the first server starts now, and imports while the jobs are worked out. Only a job can enter a conda
+    environment. There are no servers on a cluster, and only on Linux are the system's own libraries safe to fork.
     """
     os.environ.pop(SERVERS_VARIABLE, None)
-    if run.config.cluster or sys.platform != "linux":
+    if config.cluster or sys.platform != "linux":
+        return
+    # The servers only save time.
+    with suppress(OSError, RadlockError):
+        folder = Path(tempfile.mkdtemp(prefix="radlock-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        write_json(folder / JOBS, {"process": os.getpid(), "jobs": {}})
+        os.environ[SERVERS_VARIABLE] = str(folder)
+        if not with_conda:
+            start_server(folder / "stats", PYTHONPATH=str(job_path()))
+
+
+def offer_servers(run: Run) -> None:
+    """List the jobs that are still to do for `start_job`, in the folder of `open_servers`, if there is one.
+
+    Jobs start afresh in a model's own environment, and where they may use a GPU, whose driver does not survive a fork.
+    """
+    if not (folder := os.environ.get(SERVERS_VARIABLE)):
         return
     served = {"stats", "models"} if run.config.device == "cpu" else {"stats"}
     jobs = {
@@ -42,12 +63,8 @@ def offer_servers(run: Run) -> None:
         for node in run.graph.nodes
         if node.environment in served and not node.done.exists()
     }
-    # The servers only save time.
-    with suppress(OSError):
-        folder = Path(tempfile.mkdtemp(prefix="radlock-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        write_json(folder / JOBS, {"process": os.getpid(), "jobs": jobs})
-        os.environ[SERVERS_VARIABLE] = str(folder)
+    with suppress(RadlockError):
+        write_json(Path(folder) / JOBS, {"process": os.getpid(), "jobs": jobs})
 
 
 def _preloads(run: Run, node: Node) -> list[str]:

@@ -19,20 +19,20 @@ STARTED = b"+"
 """What a server answers first. Then comes one byte, the job's exit status."""
 
 
-def _start_server(path: Path) -> None:
-    """Start the server for this socket, unless another job has. Jobs can connect before it is ready."""
+def start_server(path: Path, **variables: str) -> None:
+    """Start the server for this socket, unless it has been started. Jobs can connect before it is ready."""
     with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(path))
         listener.listen()
         import subprocess
 
         # Threads do not survive a fork, so its libraries must start none.
-        one_thread = {name: "1" for name in os.environ if name.endswith("_NUM_THREADS")}
+        one_thread = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")}
         command = [sys.executable, "-P", "-m", "radlock.pipeline.job_server", str(listener.fileno())]
         nowhere = subprocess.DEVNULL
         subprocess.Popen(
             command,
-            env=os.environ | one_thread,
+            env=os.environ | one_thread | variables,
             pass_fds=[listener.fileno()],
             stdin=nowhere,
             stdout=nowhere,
@@ -46,7 +46,7 @@ def _served(folder: Path, log: str) -> int | None:
         try:
             if not (job := json.loads((folder / JOBS).read_bytes())["jobs"].get(log)):
                 return None
-            _start_server(folder / job["environment"])
+            start_server(folder / job["environment"])
             connection.connect(str(folder / job["environment"]))
             socket.send_fds(connection, [STARTED], [0, 1, 2])
             connection.sendall(json.dumps({"arguments": sys.argv, "variables": dict(os.environ)}).encode() + b"\n")

@@ -1,5 +1,7 @@
 """What the Snakefile calls. The config and the lock are checked here, while it is parsed, so no target escapes."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -23,7 +25,7 @@ from radlock.pipeline.failures import Failures
 from radlock.pipeline.freshness import WRITTEN, as_if_missing, find_stale, markers_of, refresh, trigger
 from radlock.pipeline.job_path import job_path
 from radlock.pipeline.last_run import what_changed
-from radlock.pipeline.preloads import offer_servers
+from radlock.pipeline.preloads import offer_servers, open_servers
 from radlock.pipeline.run import Run
 from radlock.pipeline.slurm import watch_slurm
 from radlock.pipeline.software import own_environment, require_software, uses_conda
@@ -65,6 +67,9 @@ class Pipeline:
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self._workflow = workflow
+        # Snakemake's libraries live as long as it does. Searching them for cycles, now and at exit, took a second.
+        gc.freeze()
+        atexit.register(gc.freeze)
         if CONFIG_FILE.is_file():
             workflow.configfile(str(CONFIG_FILE))
             config = workflow.config
@@ -72,6 +77,8 @@ class Pipeline:
         self._dry_run: DryRun | None = None
         with _one_message(), local.rewriting(not is_dry):
             settled, device = _settle(workflow, config)
+            if workflow.is_main_process and not is_dry:
+                open_servers(settled, uses_conda(workflow))
             self.run = Run(settled, uses_conda(workflow))
             if workflow.is_main_process:
                 self._prepare(is_dry)

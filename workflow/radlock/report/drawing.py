@@ -3,10 +3,11 @@
 Importing matplotlib takes longer than writing all the tables, so it waits until a figure is drawn.
 """
 
+import io
 import math
 import textwrap
 from dataclasses import dataclass
-from importlib import import_module
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,14 +23,23 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 WIDTH_INCHES, LINE_INCHES = 7, 0.135
 _STYLE: dict[Any, Any] = {"font.size": 8, "axes.titlesize": 8, "text.parse_math": False}
 _CHARACTER_INCHES = 0.066
+_DPI = 170
 _NOTICE_INCHES = 0.22
 
 
+@cache
 def preload() -> None:
-    """Import all that saving a figure needs, so that forks share it."""
-    for name in ("figure", "backends.backend_agg", "backends.backend_pdf"):
-        import_module(f"matplotlib.{name}")
-    import_module("radlock.report.fonts").families()
+    """Load all that saving a figure needs, by saving an empty one nowhere, so that forks share it."""
+    import matplotlib as mpl
+    from matplotlib.figure import Figure
+
+    from radlock.report import fonts
+
+    with mpl.rc_context(_STYLE | {"font.family": fonts.families(), "pdf.fonttype": 42}):
+        figure = Figure(figsize=(1, 1))
+        figure.add_subplot(xticks=[0], yticks=[]).set_title("-", fontweight="bold")
+        for kind in ("png", "pdf"):
+            figure.savefig(io.BytesIO(), format=kind, dpi=_DPI)
 
 
 def wrap(text: str, width: int) -> str:
@@ -88,7 +98,7 @@ class Drawing:
             mpl.rcParams["pdf.fonttype"] = 3 if fonts.add_system_fonts(figure) else 42
             for path, metadata in zip(paths, ({}, {"CreationDate": None}), strict=True):
                 with atomic(path) as temporary:
-                    figure.savefig(temporary, dpi=170, metadata=metadata)
+                    figure.savefig(temporary, dpi=_DPI, metadata=metadata)
                 # The layout is the slow part, and the same for both.
                 figure.set_layout_engine(None)
         return paths

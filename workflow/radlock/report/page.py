@@ -23,7 +23,7 @@ _FIGURES = "figures"
 
 def write_report(view: View, folder: Path, processes: int = 1) -> list[Path]:
     """Write the figures, in up to so many processes, then their captions and the page. Return all their paths."""
-    if tasks := figure_tasks(view, folder):
+    if len(tasks := figure_tasks(view, folder)) > 1 and processes > 1:
         preload()
     side_by_side(tasks, processes)
     return write_page(view, folder)
