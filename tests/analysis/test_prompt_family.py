@@ -8,9 +8,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from radlock.analysis.evaluate import evaluate
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.prompt_family.curve import explained
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.core.errors import RadlockError
 from radlock.core.notes import notes_of
 from radlock.models.factors import Factors, Space

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from radlock.analysis.ledger.noting import data_fingerprints, note_evaluation
+from radlock.analysis.inputs import Inputs
+from radlock.analysis.ledger.noting import note_evaluation
+from radlock.analysis.ledger.sources import data_fingerprints
 from radlock.analysis.ledger.survey import Survey
 from radlock.analysis.results import Results
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.analysis.table import VERDICTS, as_frame
 from radlock.datasets.cohort.records import Records
 from radlock.models.scores import Scores

@@ -14,8 +14,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from radlock.analysis.evaluate import evaluate
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.commands.bundle import archive
 from radlock.commands.bundle.archive import open_bundle, read_estimates
 from radlock.commands.bundle.privacy import require_no_patients

@@ -10,8 +10,8 @@ from radlock.analysis.audit.files import Audited, write_audit
 from radlock.analysis.audit.hiding import hide_audit
 from radlock.analysis.disclosure.hiding import HIDDEN
 from radlock.analysis.evaluate import evaluate
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.commands.verify import verify
 from radlock.models.scores import Scores
 from radlock.plan.audit import Audit

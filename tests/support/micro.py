@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from radlock.analysis.evaluate import evaluate
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.datasets.cohort.records import Records
 from radlock.models.scores import Scores
 from radlock.plan.study import parse_plan

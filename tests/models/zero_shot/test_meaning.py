@@ -7,8 +7,8 @@ from sklearn.metrics import recall_score, roc_auc_score
 
 import radlock
 from radlock.analysis.evaluate import evaluate
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.commands.check import check
 from radlock.commands.compare import run_comparison
 from radlock.commands.compare_plan import Request

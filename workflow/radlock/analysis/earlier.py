@@ -5,9 +5,9 @@ from typing import Any
 
 from radlock.analysis.evaluate import claim, describe_verdict, judge
 from radlock.analysis.evaluation import with_status
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.ledger.noting import Revealed, Revelations
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.core.errors import RadlockError
 from radlock.core.notes import Note, encode
 from radlock.plan.comparisons import comparison_of

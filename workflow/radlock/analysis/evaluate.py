@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from radlock.analysis.counts import cohort_counts, flow, no_output_rates
 from radlock.analysis.curves import CURVES, curves
@@ -21,6 +24,7 @@ from radlock.analysis.risk_curves import RISK_CURVES, risk_curves
 from radlock.analysis.rows import RowMaker
 from radlock.analysis.table import ESTIMATES, VERDICTS, as_frame, describe, origins_of, with_text
 from radlock.analysis.verdicts import Verdict, bars_of, judge_family
+from radlock.core.forks import aside
 from radlock.plan import prose
 from radlock.plan.schema import Plan
 from radlock.registration.status import History
@@ -32,34 +36,40 @@ def evaluate(
     earlier: Iterable[dict[str, Any]] = (),
     folders: Mapping[str, Path] | None = None,
     with_curves: bool = True,
+    processes: int = 1,
 ) -> Results:
     """Return every table of results. Without a `history` everything is exploratory.
 
     `earlier` are the verdicts of hypotheses since changed. `folders` has the jobs that kinds of analysis added, by
-    name; a description is left out without its own.
+    name; a description is left out without its own. With more `processes` than one, a fork works out the curves.
     """
     plan, evaluation = maker.plan, Evaluation(maker, history, folders or {})
     modules = {name: implementation(analysis) for name, analysis in plan.analyses.items()}
-    rows = [row for name, module in modules.items() for row in module.rows(evaluation, name)]
-    rows += [
-        row for name in plan.descriptions if name in evaluation.folders for row in description_rows(evaluation, name)
-    ]
-    table = flagged(plan, as_frame(rows, ESTIMATES))
-    beside = _corrected_beside(maker)
-    verdicts = [
-        with_status(describe_verdict(plan, verdict), history.of_hypothesis(verdict.name) if history else None)
-        | beside.get(verdict.name, {})
-        for verdict in judge(maker, plan.hypotheses)
-    ]
+    with aside(partial(_curves, maker, with_curves), processes) as drawn:
+        rows = [row for name, module in modules.items() for row in module.rows(evaluation, name)]
+        rows += [
+            row
+            for name in plan.descriptions
+            if name in evaluation.folders
+            for row in description_rows(evaluation, name)
+        ]
+        table = flagged(plan, as_frame(rows, ESTIMATES))
+        beside = _corrected_beside(maker)
+        verdicts = [
+            with_status(describe_verdict(plan, verdict), history.of_hypothesis(verdict.name) if history else None)
+            | beside.get(verdict.name, {})
+            for verdict in judge(maker, plan.hypotheses)
+        ]
+        roc, risks = drawn()
     results = exact = Results(
         table,
         as_frame([*verdicts, *earlier], VERDICTS),
         cohort_counts(plan, maker.inputs.cohorts),
         flow(maker),
         no_output_rates(maker),
-        curves(maker) if with_curves else as_frame([], CURVES),
+        roc,
         operating_points(maker) if with_curves else as_frame([], ESTIMATES),
-        risk_curves(maker) if with_curves else as_frame([], RISK_CURVES),
+        risks,
         small_groups=small_groups(maker),
         folded=folded_estimates(maker),
         members=member_estimates(maker) if with_curves else as_frame([], ESTIMATES),
@@ -76,6 +86,10 @@ def evaluate(
         results = hide_small(maker, results, plan.report.minimum_cell)
     worded = {name: with_text(getattr(results, name)) for name in OF_ESTIMATES}
     return replace(results, **worded, blurred=blurred_counts(maker, exact, results))
+
+
+def _curves(maker: RowMaker, wanted: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+    return (curves(maker), risk_curves(maker)) if wanted else (as_frame([], CURVES), as_frame([], RISK_CURVES))
 
 
 def _corrected_beside(maker: RowMaker) -> dict[str, dict[str, Any]]:

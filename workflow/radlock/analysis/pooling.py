@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from radlock.analysis.sample import Inputs
+from radlock.analysis.inputs import Inputs
 from radlock.datasets.cohort.examinations import as_evaluated
 from radlock.datasets.cohort.records import EXAMINATION
 from radlock.models.scores import Scores, sigmoid

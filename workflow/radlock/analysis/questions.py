@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from radlock.analysis.sample import Inputs, Measured, Sample, Selection, Split
+from radlock.analysis.inputs import Inputs
+from radlock.analysis.sample import Measured, Sample, Selection, Split
 from radlock.core.errors import RadlockError, some
 from radlock.core.notes import Note
 from radlock.plan.metrics import METRICS

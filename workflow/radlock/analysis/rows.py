@@ -12,9 +12,10 @@ import numpy as np
 from radlock.analysis.casemix.gaps import standardise
 from radlock.analysis.cautions import conditions
 from radlock.analysis.eligibility import is_sparse, lacking_class, unmet_rule, unstable_threshold, why_sparse
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.panels.sample import PanelSample
 from radlock.analysis.questions import QuestionSample
-from radlock.analysis.sample import Inputs, Sample, Selection, Size
+from radlock.analysis.sample import Sample, Selection, Size
 from radlock.core.notes import Note
 from radlock.plan.comparisons import Comparison, signed
 from radlock.plan.metrics import METRICS

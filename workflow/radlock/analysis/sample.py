@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from radlock.analysis.inputs import Inputs
 from radlock.core.errors import RadlockError, counted, some, suggest
 from radlock.core.notes import Note
 from radlock.datasets.cohort.conditions import as_text, group_masks, meets
@@ -31,20 +32,6 @@ Selection = tuple[str, str]
 OF_OPERATING_POINT = ("sensitivity", "specificity", "ppv", "flag_rate")
 """What is measured over all groups wherever there is a threshold, whichever metrics the plan lists."""
 _OR_NEGATIVE = " If it gives no score where it flags nothing, declare 'blank: negative' or 'unlisted: negative'."
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """All the data of an evaluation: each dataset's cohort, and each model's scores on it."""
-
-    cohorts: dict[str, Records]
-    scores: dict[tuple[str, str], dict[str, Scores]]
-    """By model and dataset, then by prompt."""
-    threads: int = 1
-    by_image: "Inputs | None" = None
-    """The same before any images were pooled into examinations."""
-    is_rehearsal: bool = False
-    """Whether every file was made up, so that one need not bear out another."""
 
 
 class Size(NamedTuple):

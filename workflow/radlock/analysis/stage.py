@@ -8,13 +8,14 @@ from radlock.analysis.descriptions import models_looked_at
 from radlock.analysis.earlier import earlier_verdicts
 from radlock.analysis.evaluate import evaluate
 from radlock.analysis.evaluation import own_folders
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.jobs import EstimateOrder, StudyOrder
-from radlock.analysis.ledger.noting import Revealed, data_fingerprints, model_fingerprints, note_evaluation
+from radlock.analysis.ledger.noting import Revealed, note_evaluation
+from radlock.analysis.ledger.sources import data_fingerprints, model_fingerprints
 from radlock.analysis.ledger.survey import Survey
 from radlock.analysis.pooling import pooled
 from radlock.analysis.results import Results
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.core.errors import RadlockError
 from radlock.core.files import now, read_json, write_json
 from radlock.core.job import Job
@@ -36,7 +37,7 @@ def run(job: Job) -> None:
     """Evaluate the plan, note that in the ledger, and write the results to the job's folder."""
     estimation = Estimation.load(job)
     evidence = estimation.gather_evidence()
-    results, revealed = estimation.results(evidence)
+    results, revealed = estimation.results(evidence, job.threads)
     # Before any result is written, so that none can be seen without a trace.
     if not StudyOrder.of(job).rehearsal:
         fingerprints = replace(
@@ -136,7 +137,7 @@ class Estimation:
             seen.append([each.model_dump() for each in survey.seen(came_before, locked=written[0])])
         return Evidence([], evidence.pin_times, evidence.time, seen, sorted(consulted))
 
-    def results(self, evidence: Evidence) -> tuple[Results, list[Revealed]]:
+    def results(self, evidence: Evidence, processes: int = 1) -> tuple[Results, list[Revealed]]:
         """Return the results, and what the verdicts of earlier versions and the descriptions reveal."""
         history = History(self.chain, self.concluded(evidence)) if self.chain else None
         earlier, revealed = earlier_verdicts(history, self.maker.inputs) if history else ([], [])
@@ -144,7 +145,7 @@ class Estimation:
         for name, spec in plan.descriptions.items():
             key = keys.of_description(name)
             revealed += [Revealed(model, spec.dataset, key, [key]) for model in models_looked_at(self.maker, name)]
-        results = evaluate(self.maker, history, earlier, own_folders(plan, self.job))
+        results = evaluate(self.maker, history, earlier, own_folders(plan, self.job), processes=processes)
         if StudyOrder.of(self.job).rehearsal:
             results.estimates["data"] = results.verdicts["data"] = "simulated (rehearsal)"
         return results, revealed

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -112,18 +113,23 @@ def compare(
     gc.disable()
     atexit.register(gc.freeze)
 
-    from radlock.core.forks import Helper
+    from radlock.core.forks import Helper, aside
     from radlock.core.machine import usable_cores
 
     with Helper(_prepare_to_draw, usable_cores()) as helper:
-        from radlock.commands.compare import run_comparison
+        from radlock.commands.compare_inputs import prepare
         from radlock.commands.compare_plan import Request
-        from radlock.commands.terminal import print_tables
 
-        gc.freeze()
-        gc.set_threshold(100_000)
-        gc.enable()
-        _, cautions = run_comparison(Request(**given), out, show=print_tables, helper=helper)
+        request = Request(**given)
+        _collect_seldom()
+        # The tables are read on another core while the statistics are imported.
+        with aside(partial(prepare, request), helper.processes) as read:
+            from radlock.commands.compare import run_comparison
+            from radlock.commands.terminal import print_tables
+            from radlock.stats.compiled import preload
+
+            preload()
+            _, cautions = run_comparison(request, out, print_tables, helper, read)
     typer.echo(f"Wrote {out / 'report.html'} and {out / 'estimates.csv'}.")
     for caution in cautions:
         typer.echo(f"Warning: {caution}", err=True)
@@ -133,7 +139,12 @@ def _prepare_to_draw() -> None:
     from radlock.report.drawing import preload
 
     preload()
+    _collect_seldom()
+
+
+def _collect_seldom() -> None:
     gc.freeze()
+    gc.set_threshold(100_000)
     gc.enable()
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from radlock.analysis.counts import cohort_counts
 from radlock.analysis.eligibility import unmet_rule
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.commands.at_hand import records_at_hand
 from radlock.commands.containers import unreadable_files
 from radlock.commands.earlier_looks import advice, earlier_looks

@@ -11,14 +11,14 @@ import pandas as pd
 from radlock.analysis.evaluate import evaluate
 from radlock.analysis.ledger.noting import note_evaluation
 from radlock.analysis.rows import RowMaker
-from radlock.commands.compare_inputs import prepare
+from radlock.commands.compare_inputs import Prepared, prepare
 from radlock.commands.compare_plan import Request, TableLike
 from radlock.core.errors import RadlockError, counted
 from radlock.core.files import read_json
 from radlock.core.forks import Helper
 from radlock.core.hashing import file_hash
 from radlock.core.notes import notes_of
-from radlock.report.page import figure_tasks, write_page
+from radlock.report.page import figure_tasks, template, write_page
 from radlock.report.report_stage import write_provenance
 from radlock.report.tables_stage import write_tables
 from radlock.report.view import View
@@ -118,18 +118,23 @@ def compare(
 
 
 def run_comparison(
-    request: Request, out: Path | None, show: Callable[[View], None] | None = None, helper: Helper | None = None
+    request: Request,
+    out: Path | None,
+    show: Callable[[View], None] | None = None,
+    helper: Helper | None = None,
+    read: Callable[[], Prepared] | None = None,
 ) -> tuple[View, list[str]]:
     """Return the results and any cautions. The look is noted in the ledger, and files are written if `out` is given.
 
     `show` gets the results first, so that nobody waits for the figures to read a table. They are drawn by
     the `helper`, whose forks a caller must ask for: a program with threads of its own is not safe to fork.
+    `read` gives the tables, if they are being read already.
     """
-    earlier = earlier_outputs(out, _MADE_BY) if out else []
-    prepared = prepare(request)
+    helper, earlier = helper or Helper(), earlier_outputs(out, _MADE_BY) if out else []
+    prepared = read() if read else prepare(request)
     maker = RowMaker(prepared.plan, prepared.inputs)
     # Curves cost as much as the estimates, and only the files hold them.
-    results = evaluate(maker, with_curves=out is not None)
+    results = evaluate(maker, with_curves=out is not None, processes=helper.processes)
     note_evaluation(maker, prepared.fingerprints, results)
     view = View(prepared.plan, results, exploratory=True)
     if show:
@@ -139,8 +144,9 @@ def run_comparison(
             path.unlink(missing_ok=True)
         # First, so that an interrupted run's folder is still known to be ours.
         write_provenance(view, out, {"made_by": _MADE_BY})
-        with (helper or Helper()).doing(figure_tasks(view, out)):
+        with helper.doing(figure_tasks(view, out)):
             written = write_tables(view, out)
+            template()
         written += write_page(view, out)
         outputs = {path.relative_to(out).as_posix(): {"sha256": file_hash(path)} for path in written}
         write_provenance(view, out, {"made_by": _MADE_BY, "sources": prepared.hashes, "outputs": outputs})

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from radlock.analysis.ledger.noting import data_fingerprints
+from radlock.analysis.inputs import Inputs
+from radlock.analysis.ledger.sources import data_fingerprints
 from radlock.analysis.pooling import pooled
-from radlock.analysis.sample import Inputs
 from radlock.commands.compare_panels import model_name
 from radlock.commands.compare_plan import DATASET, Request, TableLike, comparison_plan
 from radlock.commands.compare_scores import ScoreFiles, declared
@@ -17,7 +17,7 @@ from radlock.core.faults import Faults
 from radlock.core.hashing import file_hash
 from radlock.core.machine import usable_cores
 from radlock.datasets.cohort.examinations import require_agreement
-from radlock.datasets.cohort.records import EXAMINATION, Records
+from radlock.datasets.cohort.records import EXAMINATION, UNSCORED_STEP, Records
 from radlock.datasets.cohort.splits import in_splits
 from radlock.datasets.table import read as table
 from radlock.datasets.table.spec import Table
@@ -29,7 +29,6 @@ from radlock.plan.case_mix import OTHER_FINDINGS
 from radlock.plan.schema import Plan
 from radlock.registration.ledger import fingerprints
 from radlock.registration.status import Fingerprints
-from radlock.report.parts.opening import UNSCORED_STEP
 
 
 @dataclass(frozen=True)

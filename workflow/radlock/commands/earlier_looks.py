@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from radlock.analysis.ledger.noting import data_fingerprints, model_fingerprints
+from radlock.analysis.inputs import Inputs
+from radlock.analysis.ledger.sources import data_fingerprints, model_fingerprints
 from radlock.analysis.ledger.survey import Survey
 from radlock.analysis.pooling import pooled
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.commands.at_hand import records_at_hand
 from radlock.core.errors import RadlockError
 from radlock.core.hashing import file_hash

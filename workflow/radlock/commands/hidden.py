@@ -6,8 +6,8 @@ from radlock.analysis.counts import smallest_group
 from radlock.analysis.disclosure.allowance import Allowances, Side
 from radlock.analysis.disclosure.folding import small_groups
 from radlock.analysis.disclosure.places import Place
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.core.errors import some
 from radlock.datasets.cohort.records import Records
 from radlock.plan.comparisons import comparison_of

@@ -1,4 +1,4 @@
-"""Runs work that only writes files on several cores. Only Linux forks safely, so elsewhere one core does it all."""
+"""Runs work on several cores, in forks. Only Linux forks safely, so elsewhere one core does it all."""
 
 import os
 import pickle
@@ -7,8 +7,11 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Self
+from typing import Self, TypeVar
 
+from radlock.core.errors import RadlockError
+
+T = TypeVar("T")
 Task = Callable[[], object]
 _TICKET = 4
 
@@ -19,7 +22,8 @@ def side_by_side(tasks: Sequence[Task], processes: int) -> None:
     If one fails in a fork, all are done again here, so that its error is raised as usual.
     """
     if (count := min(processes, len(tasks))) < 2:
-        return _do(tasks)
+        _do(tasks)
+        return
     # Forks share an open file's position, so reading from it hands the next task to whichever process is free.
     with tempfile.TemporaryFile(buffering=0) as tickets:
         tickets.write(b"".join(number.to_bytes(_TICKET) for number in range(len(tasks))))
@@ -38,6 +42,45 @@ def side_by_side(tasks: Sequence[Task], processes: int) -> None:
     _do(tasks if failed else [])
 
 
+@contextmanager
+def aside(work: Callable[[], T], processes: int) -> Iterator[Callable[[], T]]:
+    """Start `work` in a fork, if there may be two processes, and yield what waits for its result. Call that once.
+
+    The work must change nothing, and its result must be able to be pickled. Without a fork, or if the fork fails
+    for any reason but a `RadlockError`, the work is done here when its result is asked for.
+    """
+    if processes < 2:
+        yield work
+        return
+    reading, writing = os.pipe()
+
+    def send() -> None:
+        os.close(reading)
+        try:
+            outcome: T | RadlockError = work()
+        except RadlockError as error:
+            outcome = error
+        with os.fdopen(writing, "wb") as pipe:
+            pickle.dump(outcome, pipe, pickle.HIGHEST_PROTOCOL)
+
+    def result() -> T:
+        try:
+            outcome: T | RadlockError = pickle.load(pipe)
+        except (EOFError, pickle.UnpicklingError):
+            return work()
+        if isinstance(outcome, RadlockError):
+            raise outcome
+        return outcome
+
+    fork = _fork(send)
+    os.close(writing)
+    with os.fdopen(reading, "rb") as pipe:
+        try:
+            yield result
+        finally:
+            _end(fork)
+
+
 class Helper:
     """A fork that gets ready for tasks, as by importing their libraries, while this process works out what they are.
 
@@ -45,6 +88,7 @@ class Helper:
     """
 
     def __init__(self, prepare: Task = list, processes: int = 1) -> None:
+        self.processes = processes
         self._fork: int | None = None
         if processes < 2:
             return
@@ -66,8 +110,7 @@ class Helper:
 
     def __exit__(self, *error: object) -> None:
         if self._fork is not None:
-            os.kill(self._fork, signal.SIGKILL)
-            os.waitpid(self._fork, 0)
+            _end(self._fork)
             os.close(self._writing)
 
     @contextmanager
@@ -89,6 +132,12 @@ class Helper:
 def _do(tasks: Sequence[Task]) -> None:
     for task in tasks:
         task()
+
+
+def _end(fork: int | None) -> None:
+    if fork is not None:
+        os.kill(fork, signal.SIGKILL)
+        os.waitpid(fork, 0)
 
 
 def _fork(task: Task) -> int | None:

@@ -19,8 +19,11 @@ def write_table(path: Path, table: pd.DataFrame | pa.Table, kind: str, **metadat
     if isinstance(table, pd.DataFrame):
         table = pa.Table.from_pandas(table, preserve_index=False)
     stamp = json.dumps({"format": FORMAT, "table": kind, **metadata}, sort_keys=True)
+    table = table.replace_schema_metadata({**(table.schema.metadata or {}), "radlock": stamp})
+    # Floats seldom repeat, and looking for repeats took most of the time.
+    repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
     with atomic(path) as temporary:
-        pq.write_table(table.replace_schema_metadata({**(table.schema.metadata or {}), "radlock": stamp}), temporary)
+        pq.write_table(table, temporary, use_dictionary=repeating)
 
 
 def read_metadata(path: Path, kind: str) -> dict[str, Any]:

@@ -79,8 +79,8 @@ def _preload(names: Iterable[str]) -> None:
     for name in names:
         # The job that needs it will meet the same fault, and report it.
         with suppress(Exception):
-            found = resolve_name(name)
-            if name.endswith(":preload"):
+            found = resolve_name(name.removesuffix("()"))
+            if name.endswith("()"):
                 found()
     # The forks' collectors then pass over all this, which also keeps its memory shared.
     gc.freeze()
@@ -96,7 +96,9 @@ def _become_job(connection: socket.socket, streams: list[int], request: dict[str
             os.close(stream)
         os.environ.clear()
         os.environ.update(request["variables"])
-        sys.path[:0] = [each for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if each not in ("", *sys.path)]
+        sys.path[:0] = [
+            each for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if each not in ("", *sys.path)
+        ]
         sys.argv, tempfile.tempdir = request["arguments"], None
         if (threads := int(sys.argv[2])) > 1:
             threadpool_limits(threads)

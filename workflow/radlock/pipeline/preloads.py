@@ -17,12 +17,12 @@ from radlock.pipeline.job_path import job_path
 from radlock.pipeline.run import Run
 from radlock.pipeline.start_job import JOBS, SERVERS_VARIABLE, start_server
 
-# What is slow to import, and is imported only once a job is under way. A name that ends in `:preload` is also called.
+# What is slow to import, and is imported only once a job is under way. A name that ends in `()` is also called.
 _BY_STAGE = {
     "items": ["radlock.io.tables.opening", "pyarrow.pandas_compat"],
-    "estimate": ["radlock.stats.compiled:preload", "numba.np.arrayobj", "radlock.plan.study:preload"],
+    "estimate": ["radlock.stats.compiled:preload()", "radlock.plan.schema:Plan.model_rebuild()"],
     "tables": ["docx"],
-    "report": ["radlock.report.drawing:preload"],
+    "report": ["radlock.report.drawing:preload()", "radlock.report.page:template()"],
 }
 _BY_LIBRARY = {
     "torch": ["torch"],
@@ -69,6 +69,10 @@ def offer_servers(run: Run) -> None:
 
 def _preloads(run: Run, node: Node) -> list[str]:
     names = [node.module, *_BY_STAGE.get(node.stage, [])]
+    if node.stage in {"items", "score"}:
+        specs = {type(each) for each in (run.plan.datasets if node.stage == "items" else run.plan.models).values()}
+        ours = (spec for spec in specs if spec.__module__.startswith("radlock."))
+        names += sorted(f"{spec.__module__}:{spec.__name__}.model_rebuild()" for spec in ours)
     if node.environment == "models":
         used = {library for model in run.graph.models for library in run.plan.models[model].libraries}
         names += [name for library, own in _BY_LIBRARY.items() if library in used for name in own]

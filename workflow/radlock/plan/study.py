@@ -89,11 +89,6 @@ class Study:
         return map_sources(plan, pin)
 
 
-def preload() -> None:
-    """Build the plan's validator now, so that forks share it."""
-    Plan.model_rebuild()
-
-
 def parse_plan(value: Any) -> Plan:
     """Validate, and put every mapping in canonical order. Raises `Invalid`."""
     try:

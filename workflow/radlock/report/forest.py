@@ -109,7 +109,7 @@ class Forest(Drawing):
                 if marks := [(point.estimate, y) for y, point in points if bool(point.limits) == is_solid]:
                     axes.plot(*zip(*marks, strict=True), linestyle="none", markerfacecolor=face, **look)
         axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.yaxis.set_visible(False)
+        axes.set_yticks([])
         axes.spines[["top", "right", "left"]].set_visible(False)
 
 

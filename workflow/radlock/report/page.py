@@ -2,10 +2,9 @@
 
 import base64
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-
-import jinja2
+from typing import TYPE_CHECKING
 
 from radlock.core.files import write_json, write_text
 from radlock.core.forks import Task, side_by_side
@@ -16,6 +15,9 @@ from radlock.report.drawing import Drawing, preload
 from radlock.report.layout import pieces
 from radlock.report.part import Part, Section
 from radlock.report.view import View
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 PAGE = "report.html"
 _FIGURES = "figures"
@@ -47,17 +49,25 @@ def page_text(view: View, picture: Callable[[Drawing], bytes]) -> str:
     return render(view.plan.title, view.plan.question, view.notice, parts_of(view), picture)
 
 
-def render(
-    title: str, question: str | None, notice: str, parts: Sequence[Part], picture: Callable[[Drawing], bytes]
-) -> str:
-    """Return a page of any parts, of which at least one is on the first page."""
+@cache
+def template() -> "Template":
+    """Return the page's template, compiled."""
+    import jinja2
+
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"pieces": pieces, "typeset": typeset}
     environment.tests["cell"] = lambda text: isinstance(text, Cell)
-    return environment.get_template("report.html.j2").render(
+    return environment.get_template("report.html.j2")
+
+
+def render(
+    title: str, question: str | None, notice: str, parts: Sequence[Part], picture: Callable[[Drawing], bytes]
+) -> str:
+    """Return a page of any parts, of which at least one is on the first page."""
+    return template().render(
         title=title,
         question=question,
         notice=notice,

@@ -76,7 +76,9 @@ class Panels(Drawing):
         height = _TOP + math.ceil(count / columns) * (head + side + _FOOT) + below
 
         figure = Figure(figsize=(_WIDTH, height))
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(0, height), autoscale_on=False)
+        axes = figure.add_axes(
+            (0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(0, height), autoscale_on=False, xticks=[], yticks=[]
+        )
         axes.set_axis_off()
         left = (_WIDTH + _LEFT - 0.15 - columns * (side + _GUTTER)) / 2
         for index, (panel, title) in enumerate(zip(self.panels, titles, strict=True)):

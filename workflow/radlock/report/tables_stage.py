@@ -60,10 +60,10 @@ def write_tables(view: View, folder: Path) -> list[Path]:
 
 def estimates_csv(estimates: pd.DataFrame) -> str:
     """Return the estimates as CSV, in which no text runs as a formula."""
-    safe = {
-        name: estimates[name].map({text: spreadsheet_text(text) for text in estimates[name].unique()})
-        for name in estimates.select_dtypes("str")
-    }
+    safe = {}
+    for name, texts in estimates.select_dtypes("str").items():
+        if changed := {text: own for text in texts.unique().tolist() if (own := spreadsheet_text(text)) != text}:
+            safe[str(name)] = texts.replace(changed)
     return estimates.assign(**safe).to_csv(index=False, lineterminator="\n")
 
 

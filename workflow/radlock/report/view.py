@@ -280,7 +280,12 @@ class View:
 
     def knows_patients(self, dataset: str) -> bool:
         """Tell whether the dataset says which patient each item is from."""
-        return bool(self.results.flow["units_known"][self.results.flow["dataset"] == dataset].all())
+        return dataset not in self._without_patients
+
+    @cached_property
+    def _without_patients(self) -> set[str]:
+        flow = self.results.flow
+        return {name for name, known in zip(flow["dataset"], flow["units_known"], strict=True) if not known}
 
     def dataset(self, name: str) -> str:
         """Return the dataset's label."""

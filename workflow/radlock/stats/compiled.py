@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -17,7 +18,7 @@ class _DispensableCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
             # numba's own method first imports its whole compiler, which takes longer than most runs' kernels do.
-            preload()
+            rtsys.initialize(target_context)
             return self._load_overload(sig, target_context)
         except (EOFError, pickle.UnpicklingError, OSError):
             # An empty index has the kernel compiled and stored anew.
@@ -40,5 +41,6 @@ def kernel(function: Function) -> Function:
 
 
 def preload() -> None:
-    """Start numba's allocator, which is all that a stored kernel needs."""
+    """Do ahead of time what loading the first stored kernel would: start numba's allocator, and import its arrays."""
+    import_module("numba.np.arrayobj")
     rtsys.initialize(cpu_target.target_context)

@@ -10,18 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.ledger.sketches import Items, ItemScores
 from radlock.analysis.operating_points import places
 from radlock.analysis.results import Results
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import OF_OPERATING_POINT, Inputs
-from radlock.core.hashing import digest, short_digest
+from radlock.analysis.sample import OF_OPERATING_POINT
+from radlock.core.hashing import short_digest
 from radlock.datasets.cohort.records import EXAMINATION, Records
 from radlock.io.tables.fingerprints import id_fingerprint
 from radlock.io.tables.sheet import among
 from radlock.models.scores import Scores
 from radlock.plan.comparisons import Comparison, comparison_of, comparisons
-from radlock.plan.datasets import Dataset
 from radlock.plan.schema import Plan
 from radlock.registration import ledger
 from radlock.registration.ledger_keys import LedgerKeys
@@ -43,22 +43,6 @@ class Revealed(NamedTuple):
     comparison: Comparison | None = None
     """The side alone, and for no model. A description has none."""
     finding: str = ""
-
-
-def data_fingerprints(spec: Dataset, files: Iterable[str]) -> ledger.DataFingerprints:
-    """Return the fingerprints of a dataset, given those of its file of labels."""
-    images = ledger.fingerprints(spec.images.sha256) if spec.images else []
-    return ledger.DataFingerprints(files=sorted({*files, *images}), split=spec.split, labels=[])
-
-
-def model_fingerprints(plan: Plan, model: str, dataset: str, sources: dict[str, dict[str, list[str]]]) -> list[str]:
-    """Return a model's fingerprints. `sources` has those of its files, and of each model that it is built on."""
-    found = {
-        fingerprint for name, own in sources.items() for fingerprint in plan.models[name].fingerprints(dataset, own)
-    }
-    if not any(plan.models[name].sources() for name in sources):
-        found.update(ledger.fingerprints(digest(plan.models[model].identity())))
-    return sorted(found)
 
 
 def portion_fingerprint(plan: Plan, model: str) -> str:

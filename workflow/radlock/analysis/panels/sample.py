@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.panels.votes import references_without_each, refuse_own_votes
-from radlock.analysis.sample import Inputs, Measured, Sample, Selection
+from radlock.analysis.sample import Measured, Sample, Selection
 from radlock.core.notes import Note
 from radlock.plan.panels import Panel
 from radlock.plan.schema import Plan

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from radlock.analysis.eligibility import unmet_rule
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.pooling import pool_scores
 from radlock.analysis.prompt_family.spec import FamilyAnalysis
 from radlock.analysis.prompt_family.sweep import Sweep, Swept
-from radlock.analysis.sample import Inputs, Measured, Sample, Selection
+from radlock.analysis.sample import Measured, Sample, Selection
 from radlock.core.errors import RadlockError
 from radlock.core.notes import Note
 from radlock.core.spec import Invalid

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import expit
 
 from radlock.analysis.evaluate import judge
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.analysis.sizing.scores import Means, means_for, noise
 from radlock.core.notes import as_text
 from radlock.datasets.cohort.records import Records

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.analysis.sizing.design import Design, Goal
 from radlock.analysis.sizing.population import Population
 from radlock.analysis.sizing.scores import can_be_simulated

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from radlock.analysis.evaluate import describe_verdict, evaluate, judge
+from radlock.analysis.inputs import Inputs
 from radlock.analysis.rows import RowMaker
-from radlock.analysis.sample import Inputs
 from radlock.commands.bundle.archive import RESULTS, ROWS, SUMMARIES, Bundle
 from radlock.commands.bundle.rows import read_rows
 from radlock.commands.verifying.findings import Findings

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from radlock.analysis.sample import Inputs
+from radlock.analysis.inputs import Inputs
 from radlock.commands.bundle.privacy import texts_in
 from radlock.datasets.cohort.conditions import group_masks, meets
 from radlock.datasets.cohort.records import WEIGHT, Records

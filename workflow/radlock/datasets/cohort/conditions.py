@@ -72,7 +72,8 @@ def _require_no_identifier(items: pd.DataFrame, values: pd.Series, name: str, ba
     """A group of one patient has no interval, and its label would publish that patient's id."""
     distinct = values.nunique()
     for column, what in (("id", "item"), ("unit", "patient")):
-        if column not in items or distinct != items[column].nunique():
+        # The first rows nearly always show that there are more of them than groups.
+        if column not in items or items[column].head(1000).nunique() > distinct or items[column].nunique() != distinct:
             continue
         # Another column, such as a record number, can name the same patients.
         is_alias = not banded and distinct > _FEW and len(set(zip(values, items[column], strict=True))) == distinct

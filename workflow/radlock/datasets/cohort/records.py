@@ -15,6 +15,7 @@ from radlock.datasets.cohort.conditions import meets
 from radlock.plan.selection import Condition
 
 WEIGHT, EXAMINATION = "sampling_weight", "examination"
+UNSCORED_STEP = "Scored by no model"
 ITEM_COLUMNS = ("id", "unit", "file", "split", "sha256", WEIGHT, EXAMINATION)
 
 

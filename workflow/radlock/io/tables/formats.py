@@ -8,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,7 +24,7 @@ from radlock.io.tables.workbook import read_sheets
 
 Rows = list[list[str]]
 MAX_HEADER_CHARACTERS = 200_000
-_CELLS_AT_A_TIME = 500_000
+_CELLS_AT_A_TIME, _STRINGS_AT_A_TIME = 500_000, 5_000
 TITLE_ROWS = 20
 DELIMITERS = ",;\t|"
 _ZIP, _GZIP, _XLS = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
@@ -115,36 +114,37 @@ class Grid(NamedTuple):
     delimiter: str
 
 
-def _batches(path: Path, rows: Iterable[list[str]], widths: list[int]) -> Iterator[tuple[Rows, int]]:
-    """A few rows at a time, with the width of the widest row so far. Each row's own is added to `widths`."""
-    batch: Rows = []
+def _batches(path: Path, rows: Iterable[list[str]], widths: list[int]) -> Iterator[tuple[Any, int]]:
+    """The cells of some rows at a time, row after row, padded to the widest so far. Each row's width joins `widths`."""
+    # A cell takes 60 bytes as a Python string and 8 more than its text in Arrow, so few are kept as strings at once.
+    strings: list[str] = []
+    parts: list[Any] = []
     width = 1
     for row in rows:
-        batch.append(row)
+        if len(row) > width or len(parts) * _STRINGS_AT_A_TIME >= _CELLS_AT_A_TIME:
+            yield pa.concat_arrays([*parts, pa.array(strings, pa.large_string())]), width
+            strings, parts, width = [], [], max(width, len(row))
+            limits.require_cells(path, (len(widths) + 1) * width)
         widths.append(len(row))
-        if len(row) > width:
-            width = len(row)
-        if len(batch) * width >= _CELLS_AT_A_TIME:
-            limits.require_cells(path, len(widths) * width)
-            yield batch, width
-            batch = []
+        strings += row if len(row) == width else row + [""] * (width - len(row))
+        if len(strings) >= _STRINGS_AT_A_TIME:
+            parts.append(pa.array(strings, pa.large_string()))
+            strings = []
     limits.require_cells(path, len(widths) * width)
-    yield batch, width
+    yield pa.concat_arrays([*parts, pa.array(strings, pa.large_string())]), width
 
 
 def _grid(path: Path, rows: Iterable[list[str]], delimiter: str) -> Grid:
-    # A cell takes 60 bytes as a Python string and 8 more than its text in Arrow, so few are kept as strings at once.
     widths: list[int] = []
     columns: list[list[Any]] = []
     done = 0
     for batch, width in _batches(path, rows, widths):
         while len(columns) < width:
             columns.append([pa.repeat(pa.scalar("", pa.large_string()), done)])
-        padded = (row if len(row) == width else row + [""] * (width - len(row)) for row in batch)
-        cells = pc.utf8_trim_whitespace(pa.array(list(chain.from_iterable(padded)), pa.large_string()))
+        cells = pc.utf8_trim_whitespace(batch)
         for at, column in enumerate(columns):
             column.append(cells.take(np.arange(at, len(cells), width)))
-        done += len(batch)
+        done += len(batch) // width
     index = pd.RangeIndex(1, done + 1)
     texts = {at: pd.array(pa.chunked_array(column), dtype="str") for at, column in enumerate(columns)}
     return Grid(pd.DataFrame(texts, index=index, copy=False), pd.Series(widths, index=index), delimiter)

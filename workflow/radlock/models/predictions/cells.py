@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from radlock.io.tables.combining import FAILED as FAILED
 from radlock.io.tables.sheet import Sheet
@@ -52,7 +53,8 @@ def read_scores_column(sheet: Sheet, column: str, spec: ScoreMeaning, origin: Or
     """Return the column as numbers, with 1 and 0 for yes and no, NaN for a blank and FAILED for a declared failure."""
     cells, failures = sheet.raw(column), spec.failures or ()
     failed = np.zeros(len(cells), bool)
-    if cells.dtype.kind != "f" and not _only_numbers(cells):
+    numbers = None if cells.dtype.kind == "f" else _only_numbers(cells)
+    if cells.dtype.kind != "f" and numbers is None:
         words = cells.str.lower()
         failed = words.isin([str(code).lower() for code in failures]).to_numpy()
         cells = cells.mask(failed | words.isin(_BLANKS), "")
@@ -68,7 +70,7 @@ def read_scores_column(sheet: Sheet, column: str, spec: ScoreMeaning, origin: Or
         if is_flag.any() and not cells[is_number].isin(["0", "1"]).all():
             raise sheet.error(column, min(is_flag, is_number, key=sum), "the column has both scores and yes or no.")
         sheet = replace(sheet, cells=cells.mask(is_flag, words.map(_FLAGS)).to_frame(cells.name))
-    values = as_decimals(sheet.scores(column).to_numpy(np.float64))
+    values = as_decimals(sheet.scores(column).to_numpy(np.float64) if numbers is None else numbers)
     failed = failed | np.isin(values, _numbers_among(failures))
     return pd.Series(np.where(failed, FAILED, values) if failed.any() else values, index=cells.index, copy=False)
 
@@ -97,13 +99,14 @@ def _without_percent_signs(
     return cells.mask(has_sign, bare)
 
 
-def _only_numbers(cells: pd.Series) -> bool:
-    """The usual case, which Arrow confirms far sooner than a look at each cell would."""
+def _only_numbers(cells: pd.Series) -> NDArray[np.float64] | None:
+    """The values of the usual column, of finite numbers and empty cells, which Arrow confirms at once. Else None."""
     try:
         numbers = pa.array(cells.mask(cells == "")).cast(pa.float64())
     except pa.ArrowInvalid:
-        return False
-    return int(np.isfinite(numbers.to_numpy(zero_copy_only=False)).sum()) == len(numbers) - numbers.null_count
+        return None
+    values: NDArray[np.float64] = numbers.to_numpy(zero_copy_only=False)
+    return values if np.isfinite(values).sum() == len(numbers) - numbers.null_count else None
 
 
 def _numbers_among(codes: Sequence[float | str]) -> list[float]:

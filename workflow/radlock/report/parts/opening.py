@@ -8,6 +8,7 @@ import pandas as pd
 from radlock.analysis.counts import smallest_group
 from radlock.core.errors import counted
 from radlock.core.notes import notes_of
+from radlock.datasets.cohort.records import UNSCORED_STEP
 from radlock.plan.partial import not_done
 from radlock.plan.selection import has_label
 from radlock.report.grid import STATUS_WORDS
@@ -15,7 +16,6 @@ from radlock.report.part import Part, Section
 from radlock.report.view import MOST_MODELS, View
 from radlock.report.words import capital, listed
 
-UNSCORED_STEP = "Scored by no model"
 """The step of the flow at which a comparison leaves out the labelled items that no file lists."""
 _MOST_GROUPS = 4
 
