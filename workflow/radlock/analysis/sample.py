@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from radlock.analysis.inputs import Inputs
 from radlock.core.errors import RadlockError, counted, some, suggest
@@ -104,6 +105,7 @@ class Sample:
         self._measured: dict[tuple[str, str], dict[str, Measured]] = {}
         self._kept_columns: dict[tuple[str, str], dict[str, Column]] = {}
         self._sizes: dict[Any, Size] = {}
+        self._places = lru_cache(maxsize=8)(self._places_of)
         self._outputs: dict[str, dict[str, Mask]] = {}
         self._supports: dict[tuple[str, Selection], dict[str, Support]] = defaultdict(dict)
 
@@ -226,22 +228,21 @@ class Sample:
     def size(self, selections: frozenset[Selection], findings: tuple[str, ...], labelled: bool = True) -> Size:
         """Count the items in any of the selections that have a label, or else an output, for any of the findings."""
         if (key := (selections, findings, labelled)) not in self._sizes:
-            split = self.evaluated
-            chosen = np.any([self.masks[selection] for selection in selections], axis=0)
-            labels = np.array([split.labels[finding][chosen] for finding in findings]).reshape(
-                len(findings), chosen.sum()
-            )
+            split, chosen = self.evaluated, self._places(selections)
+            labels = np.array([split.labels[name][chosen] for name in findings]).reshape(len(findings), len(chosen))
             units, positive = split.units[chosen], (labels == 1).any(axis=0)
             used = np.ones(len(units), bool)
             if findings and labelled:
                 used = (labels != UNLABELLED).any(axis=0)
             elif findings:
                 used = np.any([split.usable[finding][chosen] for finding in findings], axis=0)
-            distinct = (
-                int(np.count_nonzero(np.bincount(units[part]))) for part in (used, positive, (labels == 0).any(axis=0))
-            )
-            self._sizes[key] = Size(int(used.sum()), int(positive.sum()), *distinct)
+            parts = [units[part] for part in (used, positive, (labels == 0).any(axis=0))]
+            distinct = (int(np.count_nonzero(np.bincount(part))) for part in parts)
+            self._sizes[key] = Size(len(parts[0]), len(parts[1]), *distinct)
         return self._sizes[key]
+
+    def _places_of(self, selections: frozenset[Selection]) -> NDArray[np.intp]:
+        return np.flatnonzero(np.any([self.masks[selection] for selection in selections], axis=0))
 
     def measured(self, model: str, prompt: str) -> dict[str, Measured]:
         """Return, by finding, all that the analysis asks of one model and prompt. It is computed once, together."""

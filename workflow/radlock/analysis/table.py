@@ -1,6 +1,7 @@
 """The columns of the estimates and verdicts tables."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -137,8 +138,15 @@ def with_text(table: pd.DataFrame) -> pd.DataFrame:
 
 def as_frame(rows: list[dict[str, Any]], columns: dict[str, str]) -> pd.DataFrame:
     """Return the rows as a table with exactly these columns and types. A missing field is empty, false or null."""
+    if not rows:
+        return _empty(tuple(columns.items())).copy()
     names, empty = list(columns), [{_TEXT: "", "bool": False}.get(dtype) for dtype in columns.values()]
     cells = np.empty((len(rows), len(names)), object)
     for at, row in enumerate(rows):
         cells[at] = list(map(row.get, names, empty))
     return pd.DataFrame({name: pd.Series(cells[:, at].tolist(), dtype=columns[name]) for at, name in enumerate(names)})
+
+
+@cache
+def _empty(columns: tuple[tuple[str, str], ...]) -> pd.DataFrame:
+    return pd.DataFrame({name: pd.Series(dtype=dtype) for name, dtype in columns})

@@ -3,6 +3,7 @@
 import atexit
 import gc
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -126,9 +127,8 @@ def compare(
         with aside(partial(prepare, request), helper.processes) as read:
             from radlock.commands.compare import run_comparison
             from radlock.commands.terminal import print_tables
-            from radlock.stats.compiled import preload
 
-            preload()
+            _prepare_to_report()
             _, cautions = run_comparison(request, out, print_tables, helper, read)
     typer.echo(f"Wrote {out / 'report.html'} and {out / 'estimates.csv'}.")
     for caution in cautions:
@@ -140,6 +140,15 @@ def _prepare_to_draw() -> None:
 
     preload()
     _collect_seldom()
+
+
+def _prepare_to_report() -> None:
+    from radlock.report.page import template
+    from radlock.stats.compiled import preload
+
+    preload()
+    template()
+    import_module("docx")
 
 
 def _collect_seldom() -> None:

@@ -3,22 +3,24 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from radlock.analysis.evaluate import evaluate
-from radlock.analysis.ledger.noting import note_evaluation
+from radlock.analysis.ledger.noting import entries_of
 from radlock.analysis.rows import RowMaker
 from radlock.commands.compare_inputs import Prepared, prepare
 from radlock.commands.compare_plan import Request, TableLike
 from radlock.core.errors import RadlockError, counted
 from radlock.core.files import read_json
-from radlock.core.forks import Helper
+from radlock.core.forks import Helper, aside
 from radlock.core.hashing import file_hash
 from radlock.core.notes import notes_of
-from radlock.report.page import figure_tasks, template, write_page
+from radlock.registration import ledger
+from radlock.report.page import figure_tasks, write_page
 from radlock.report.report_stage import write_provenance
 from radlock.report.tables_stage import write_tables
 from radlock.report.view import View
@@ -135,8 +137,10 @@ def run_comparison(
     maker = RowMaker(prepared.plan, prepared.inputs)
     # Curves cost as much as the estimates, and only the files hold them.
     results = evaluate(maker, with_curves=out is not None, processes=helper.processes)
-    note_evaluation(maker, prepared.fingerprints, results)
     view = View(prepared.plan, results, exploratory=True)
+    with aside(partial(entries_of, maker, prepared.fingerprints, results), helper.processes) as entries:
+        figures = figure_tasks(view, out) if out else []
+        ledger.note(entries())
     if show:
         show(view)
     if out:
@@ -144,9 +148,8 @@ def run_comparison(
             path.unlink(missing_ok=True)
         # First, so that an interrupted run's folder is still known to be ours.
         write_provenance(view, out, {"made_by": _MADE_BY})
-        with helper.doing(figure_tasks(view, out)):
+        with helper.doing(figures):
             written = write_tables(view, out)
-            template()
         written += write_page(view, out)
         outputs = {path.relative_to(out).as_posix(): {"sha256": file_hash(path)} for path in written}
         write_provenance(view, out, {"made_by": _MADE_BY, "sources": prepared.hashes, "outputs": outputs})

@@ -46,7 +46,7 @@ def side_by_side(tasks: Sequence[Task], processes: int) -> None:
 def aside(work: Callable[[], T], processes: int) -> Iterator[Callable[[], T]]:
     """Start `work` in a fork, if there may be two processes, and yield what waits for its result. Call that once.
 
-    The work must change nothing, and its result must be able to be pickled. Without a fork, or if the fork fails
+    The work must be safe to stop or repeat, and its result able to be pickled. Without a fork, or if the fork fails
     for any reason but a `RadlockError`, the work is done here when its result is asked for.
     """
     if processes < 2:

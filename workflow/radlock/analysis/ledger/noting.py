@@ -90,6 +90,7 @@ class Revelations:
         self.maker, self.keys = maker, LedgerKeys(maker.plan)
         self._names = cache(self._names_of)
         self._fingerprints = cache(self._fingerprints_of)
+        self._ids = cache(self._ids_of)
         self._id_fingerprints = cache(self._id_fingerprints_of)
 
     def __call__(self, comparison: Comparison, finding: str) -> list[Revealed]:
@@ -132,7 +133,7 @@ class Revelations:
 
     def _fingerprints_of(self, analysis: str, dataset: str, subset: str, grouping: str, finding: str) -> list[str]:
         sample = self.maker.sample(analysis, dataset)
-        ids, labels = sample.evaluated.items["id"].to_numpy(), sample.evaluated.labels.get(finding)
+        ids, labels = self._ids(analysis, dataset), sample.evaluated.labels.get(finding)
         return [
             self._id_fingerprints(analysis, dataset, subset, group)
             + ("" if labels is None else id_fingerprint(ids[sample.masks[subset, group] & (labels == 1)]))
@@ -141,13 +142,23 @@ class Revelations:
 
     def _id_fingerprints_of(self, analysis: str, dataset: str, subset: str, group: str) -> str:
         sample = self.maker.sample(analysis, dataset)
-        return id_fingerprint(sample.evaluated.items["id"].to_numpy()[sample.masks[subset, group]])
+        return id_fingerprint(self._ids(analysis, dataset)[sample.masks[subset, group]])
+
+    def _ids_of(self, analysis: str, dataset: str) -> Any:
+        return self.maker.sample(analysis, dataset).evaluated.items["id"].to_numpy()
 
 
 def note_evaluation(
     maker: RowMaker, fingerprints: Fingerprints, results: Results, also: Iterable[Revealed] = ()
 ) -> None:
     """Write an evaluation to the ledger. `also` is what it revealed besides the plan's analyses."""
+    ledger.note(entries_of(maker, fingerprints, results, also))
+
+
+def entries_of(
+    maker: RowMaker, fingerprints: Fingerprints, results: Results, also: Iterable[Revealed] = ()
+) -> list[ledger.Entry]:
+    """Return what `note_evaluation` adds to the ledger, having stored the sketches that it names."""
     plan, reveal, promised = maker.plan, Revelations(maker), list(comparisons(maker.plan))
     # The report shows these rates, though the plan may not list them.
     promised += [replace(place, metric=metric) for place in places(plan) for metric in OF_OPERATING_POINT]
@@ -160,7 +171,7 @@ def note_evaluation(
         for model in plan.scorers(comparison.model):
             verdicts[model, comparison.first_dataset(plan)][reveal.keys.of_hypothesis(row.hypothesis)] = row.verdict
     sketcher = _Sketcher(maker)
-    entries = [
+    return [
         ledger.Entry(
             data=fingerprints.data[dataset],
             model=fingerprints.models.get((model, dataset), []),
@@ -178,7 +189,6 @@ def note_evaluation(
         for (model, dataset), own in revealed.items()
         if not plan.datasets[dataset].generated
     ]
-    ledger.note(entries)
 
 
 class _Sketcher:
