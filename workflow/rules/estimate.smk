@@ -15,6 +15,8 @@ rule score:
         pipeline.output("score"),
     log:
         pipeline.log("score"),
+    # It takes longer than build_cohort, which is ready at the same time.
+    priority: 1
     localrule: True
     conda:
         STATS

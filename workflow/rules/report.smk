@@ -26,8 +26,9 @@ rule write_tables:
     localrule: True
     conda:
         STATS
+    threads: pipeline.threads("tables")
     resources:
-        real_cores=1,
+        real_cores=pipeline.threads("tables"),
     shell:
         JOB
 

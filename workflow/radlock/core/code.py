@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +12,8 @@ from radlock.core.hashing import digest, file_hash
 from radlock.core.installation import LIBRARY
 
 _TEMPLATES = ("*.j2", "*.css")
+_KEYWORD = re.compile(rb"import\b")
+_IMPORT = re.compile(rb"\n *((?:from [\w.]+ )?import (?:\([^)]*\)|.*))")
 _NAMED = re.compile(rb"""["']([\w.]+):[\w.]+["']""")
 
 
@@ -33,9 +36,13 @@ def code_digest(modules: Iterable[str], skip: tuple[str, ...] = (), with_named: 
 
 def library_digests(plugins: Iterable[str]) -> dict[str, str]:
     """Return one digest of all radlock's source, however it is divided, and one for each plug-in module."""
-    paths = (path for pattern in ("*.py", *_TEMPLATES) for path in LIBRARY.rglob(pattern))
-    source = digest({path.relative_to(LIBRARY).as_posix(): file_hash(path) for path in paths})
-    return {"radlock": source} | plugin_digests(plugins)
+    return {"radlock": _digest_of(LIBRARY)} | plugin_digests(plugins)
+
+
+@cache
+def _digest_of(library: Path) -> str:
+    paths = (path for pattern in ("*.py", *_TEMPLATES) for path in library.rglob(pattern))
+    return digest({path.relative_to(library).as_posix(): file_hash(path) for path in paths})
 
 
 def plugin_digests(modules: Iterable[str]) -> dict[str, str]:
@@ -71,7 +78,7 @@ def _inspect(name: str, path: Path) -> tuple[str, list[str], list[str]]:
     """The file's hash, with its package's templates; every name that it may import; and the modules in its strings."""
     is_package = path.name == "__init__.py"
     imported, source = [], path.read_bytes()
-    for node in _statements(ast.parse(source)):
+    for node in _statements(_with_imports(source)):
         if isinstance(node, ast.Import):
             imported += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -83,8 +90,17 @@ def _inspect(name: str, path: Path) -> tuple[str, list[str], list[str]]:
     return digest([file_hash(file) for file in (path, *templates)]), imported, named
 
 
+def _with_imports(source: bytes) -> ast.Module:
+    """The module or, where every import plainly starts a line, those alone. Parsing all is most of a run's start."""
+    found = _IMPORT.findall(b"\n" + source)
+    if len(found) == len(_KEYWORD.findall(source)) and not re.search(rb"\\[\r\n]", source):
+        with suppress(SyntaxError):
+            return ast.parse(b"\n".join(found))
+    return ast.parse(source)
+
+
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Every statement, however deeply nested. Walking the expressions too took most of the time to start a run."""
+    """Every statement, however deeply nested."""
     for block in ("body", "orelse", "finalbody", "handlers", "cases"):
         for inner in getattr(node, block, ()):
             yield inner

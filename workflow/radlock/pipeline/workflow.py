@@ -126,7 +126,7 @@ class Pipeline:
         return max(1, self._share(stage))
 
     def _share(self, stage: str) -> int:
-        if stage in {"estimate", "report"} and self.run.config.cluster:
+        if stage in {"estimate", "tables", "report"} and self.run.config.cluster:
             return min(usable_cores(), self._workflow.resource_settings.local_cores or 1)
         if stage in GPU_STAGES and self._device.gpus:
             jobs = sum(node.stage in GPU_STAGES for node in self.run.graph.nodes)

@@ -1,6 +1,7 @@
 """The tables job: the estimates, the paper's tables and its numbers."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from radlock.analysis.evaluation import own_folders
 from radlock.analysis.results import Results
 from radlock.analysis.stage import EVIDENCE
 from radlock.core.files import read_json, write_text
+from radlock.core.forks import aside
 from radlock.core.job import Job
 from radlock.core.parquet import write_table
 from radlock.pipeline.publishing import TablesOrder
@@ -41,20 +43,20 @@ def run(job: Job) -> None:
     shutil.rmtree(folder / "figures", ignore_errors=True)
     for name in ("report.html", "provenance.json"):
         (folder / name).unlink(missing_ok=True)
-    job.published = write_tables(job_view(job), folder)
+    job.published = write_tables(job_view(job), folder, job.threads)
 
 
-def write_tables(view: View, folder: Path) -> list[Path]:
+def write_tables(view: View, folder: Path, processes: int = 1) -> list[Path]:
     """Write the estimates, the verdicts, the LaTeX numbers and each table in every form, and return their paths."""
-    estimates = view.results.estimates
-    write_table(folder / "estimates.parquet", estimates, "estimates", notice=view.notice, meanings=meanings(view.plan))
-    write_table(folder / "verdicts.parquet", view.results.verdicts, "verdicts", notice=view.notice)
-    write_text(folder / "estimates.csv", estimates_csv(estimates))
-    write_text(folder / "numbers.tex", numbers_tex(view))
-    write_word_file(folder / WORD_FILE, view.plan.title, view.notice, parts_of(view))
+    estimates, notice, parts = view.results.estimates, view.notice, parts_of(view)
+    with aside(partial(write_word_file, folder / WORD_FILE, view.plan.title, notice, parts), processes) as finish:
+        write_table(folder / "estimates.parquet", estimates, "estimates", notice=notice, meanings=meanings(view.plan))
+        write_table(folder / "verdicts.parquet", view.results.verdicts, "verdicts", notice=notice)
+        write_text(folder / "estimates.csv", estimates_csv(estimates))
+        write_text(folder / "numbers.tex", numbers_tex(view))
+        forms = [path for part in parts for table in part.tables for path in write_forms(table, notice, folder)]
+        finish()
     names = ("estimates.parquet", "verdicts.parquet", WORD_FILE, "estimates.csv", "numbers.tex")
-    tables = (table for part in parts_of(view) for table in part.tables)
-    forms = [path for table in tables for path in write_forms(table, view.notice, folder)]
     return [*(folder / name for name in names), *forms]
 
 
