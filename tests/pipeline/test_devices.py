@@ -48,7 +48,7 @@ SNAKEFILE = """
 from radlock.pipeline.workflow import Pipeline
 pipeline = Pipeline(workflow, config)
 include: "{rules}/common.smk"
-JOB = JOB.replace("-m radlock.pipeline.start_job", "probe.py")
+JOB = JOB.replace('-S "$RADLOCK_LIBRARY/radlock/pipeline/start_job.py"', "probe.py")
 upstream = lambda stage: []
 include: "{rules}/embed.smk"
 rule shards:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from radlock.core.config import ENVIRONMENT_VARIABLE, Config
+from radlock.pipeline import start_job
 from radlock.pipeline.job_server import _is_alive
 from radlock.pipeline.preloads import offer_servers, open_servers
 from radlock.pipeline.run import Run
@@ -51,7 +52,7 @@ def start(tmp_path):
             variables = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "MKL", "OPENBLAS")}
             variables |= {"PYTHONPATH": f"{tmp_path}:{REPOSITORY / 'workflow'}", "WORD": name}
             variables |= {SERVERS_VARIABLE: folder, ENVIRONMENT_VARIABLE: Config().model_dump_json()}
-            command = [sys.executable, "-m", "radlock.pipeline.start_job", tmp_path / name / "log.txt", str(threads)]
+            command = [sys.executable, "-P", "-S", start_job.__file__, tmp_path / name / "log.txt", str(threads)]
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
             process = subprocess.Popen(command, env=os.environ | variables, text=True, **pipes)
             return process, json.loads(process.stdout.readline())

@@ -5,7 +5,8 @@
 # Pipeline sets these variables. As parameters, they would rerun every job when the project moved.
 JOB = (
     'PYTHONPATH="$RADLOCK_LIBRARY" PYTHONNOUSERSITE="$RADLOCK_CONDA" '
-    '"$RADLOCK_PYTHON" -P -m radlock.pipeline.start_job {log:q} {threads}'
+    '"$RADLOCK_PYTHON" -P -S "$RADLOCK_LIBRARY/radlock/pipeline/start_job.py" '
+    "{log:q} {threads}"
 )
 STATS = pipeline.environment("stats")
 

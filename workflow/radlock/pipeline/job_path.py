@@ -20,14 +20,11 @@ _GROUPS = ("radlock.datasets", "radlock.models", "radlock.metrics")
 _METADATA = "Metadata-Version: 2.1\nName: radlock-plugins\nVersion: 0\n"
 
 
-def job_path(plan: Plan | None = None) -> Path:
-    """Return a folder of links to radlock and the plug-ins, for PYTHONPATH. It is made if it is missing.
-
-    Without a plan, it lacks the plug-ins that are known only by being named in one.
-    """
+def job_path(plan: Plan) -> Path:
+    """Return a folder of links to radlock and the plug-ins, for PYTHONPATH. It is made if it is missing."""
     offers = [offer for group in _GROUPS for offer in entry_points(group=group)]
-    kinds = [*plan.datasets.values(), *plan.models.values()] if plan else []
-    modules = [name for kind in kinds for name in kind.implementations()] + (analysis_modules(plan) if plan else [])
+    modules = [name for kind in (*plan.datasets.values(), *plan.models.values()) for name in kind.implementations()]
+    modules += analysis_modules(plan)
     packages = {name.partition(".")[0] for name in ("radlock", *modules, *(offer.module for offer in offers))}
     targets = sorted(str(path.absolute()) for path in map(package_path, packages) if path)
     declared = "".join(f"[{offer.group}]\n{offer.name} = {offer.value}\n" for offer in offers)

@@ -24,17 +24,45 @@ from threadpoolctl import threadpool_limits
 
 from radlock.core.machine import usable_cores
 from radlock.pipeline import run_job
-from radlock.pipeline.start_job import JOBS, STARTED
+from radlock.pipeline.start_job import JOBS, ONE_THREAD, STARTED
 
 _POLL_SECONDS = 0.05
-_NEARLY_ALWAYS = ["pandas", "radlock.core.parquet"]
+_NEARLY_ALWAYS = ["radlock.io.tables.opening", "pyarrow.pandas_compat", "numba", "scipy.special"]
+
+
+def fork_server(path: Path) -> None:
+    """Start a server as a fork of this process, which has imported much of what jobs need.
+
+    That is not safe beside other threads, or once torch is in use. The first job then starts one as usual.
+    """
+    if threading.active_count() > 1 or "torch" in sys.modules:
+        return
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(path))
+        listener.listen()
+        # Or the fork's jobs would print it again.
+        sys.stdout.flush()
+        if os.fork():
+            return
+        try:
+            gc.disable()
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            for stream in range(3):
+                os.dup2(nowhere, stream)
+            # No file in the project may hide a library.
+            sys.path[:] = [each for each in sys.path if Path(each).resolve() != Path.cwd()]
+            os.environ.update(ONE_THREAD)
+            threadpool_limits(1)
+            serve(listener)
+        finally:
+            os._exit(0)
 
 
 def serve(listener: socket.socket) -> None:
     """Fork a job for each connection. While a core is free, import what the run's later jobs will need."""
     path = Path(listener.getsockname())
     process, jobs = _read_run(path)["process"], {}
-    later, forks, cores = list(_NEARLY_ALWAYS), [], usable_cores()
+    later, forks, cores = list(_NEARLY_ALWAYS if path.name == "stats" else []), [], usable_cores()
     # Nothing waits for the forks, so the system is left to clear them away.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while path.exists() and _is_alive(process):

@@ -13,16 +13,21 @@ from radlock.core.errors import RadlockError
 from radlock.core.files import write_json
 from radlock.core.job import LOG
 from radlock.core.node import Node
-from radlock.pipeline.job_path import job_path
+from radlock.pipeline.job_server import fork_server
 from radlock.pipeline.run import Run
-from radlock.pipeline.start_job import JOBS, SERVERS_VARIABLE, start_server
+from radlock.pipeline.start_job import JOBS, SERVERS_VARIABLE
 
 # What is slow to import, and is imported only once a job is under way. A name that ends in `()` is also called.
 _BY_STAGE = {
     "items": ["radlock.io.tables.opening", "pyarrow.pandas_compat"],
     "estimate": ["radlock.stats.compiled:preload()", "radlock.plan.schema:Plan.model_rebuild()"],
     "tables": ["docx"],
-    "report": ["radlock.report.drawing:preload()", "radlock.report.page:template()"],
+    # In steps, since a server starts no job while it imports.
+    "report": [
+        *(f"matplotlib.{part}" for part in ("colors", "text", "axes", "figure", "backends.backend_pdf")),
+        "radlock.report.drawing:preload()",
+        "radlock.report.page:template()",
+    ],
 }
 _BY_LIBRARY = {
     "torch": ["torch"],
@@ -47,7 +52,7 @@ def open_servers(config: Config, with_conda: bool) -> None:
         write_json(folder / JOBS, {"process": os.getpid(), "jobs": {}})
         os.environ[SERVERS_VARIABLE] = str(folder)
         if not with_conda:
-            start_server(folder / "stats", PYTHONPATH=str(job_path()))
+            fork_server(folder / "stats")
 
 
 def offer_servers(run: Run) -> None:
