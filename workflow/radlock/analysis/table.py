@@ -1,7 +1,6 @@
 """The columns of the estimates and verdicts tables."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -138,15 +137,11 @@ def with_text(table: pd.DataFrame) -> pd.DataFrame:
 
 def as_frame(rows: list[dict[str, Any]], columns: dict[str, str]) -> pd.DataFrame:
     """Return the rows as a table with exactly these columns and types. A missing field is empty, false or null."""
-    if not rows:
-        return _empty(tuple(columns.items())).copy()
+    if not rows:  # Several of a run's tables are, and a column at a time is slow.
+        one_of_each = {dtype: pd.array([], dtype) for dtype in set(columns.values())}
+        return pd.DataFrame({name: one_of_each[dtype] for name, dtype in columns.items()})
     names, empty = list(columns), [{_TEXT: "", "bool": False}.get(dtype) for dtype in columns.values()]
     cells = np.empty((len(rows), len(names)), object)
     for at, row in enumerate(rows):
         cells[at] = list(map(row.get, names, empty))
     return pd.DataFrame({name: pd.Series(cells[:, at].tolist(), dtype=columns[name]) for at, name in enumerate(names)})
-
-
-@cache
-def _empty(columns: tuple[tuple[str, str], ...]) -> pd.DataFrame:
-    return pd.DataFrame({name: pd.Series(dtype=dtype) for name, dtype in columns})

@@ -143,10 +143,13 @@ def _prepare_to_draw() -> None:
 
 
 def _prepare_to_report() -> None:
+    """Do now, while the tables are read, what would otherwise be done when first needed."""
+    from radlock.plan.schema import Plan
     from radlock.report.page import template
     from radlock.stats.compiled import preload
 
     preload()
+    Plan.model_rebuild()
     template()
     import_module("docx")
 

@@ -35,7 +35,7 @@ def preload() -> None:
 
     from radlock.report import fonts
 
-    with mpl.rc_context(_STYLE | {"font.family": fonts.families(), "pdf.fonttype": 42}):
+    with mpl.rc_context(_STYLE | {"font.family": fonts.latin_family(), "pdf.fonttype": 42}):
         figure = Figure(figsize=(1, 1))
         figure.add_subplot(xticks=[0], yticks=[]).set_title("-", fontweight="bold")
         for kind in ("png", "pdf"):
@@ -84,7 +84,7 @@ class Drawing:
 
         from radlock.report import fonts
 
-        with mpl.rc_context(_STYLE | {"font.family": fonts.families()}):
+        with mpl.rc_context(_STYLE | {"font.family": fonts.latin_family()}):
             figure, paths = self.draw(), self.paths(folder)
             if notice and figure.get_layout_engine():
                 figure.set_figheight(figure.get_figheight() + _NOTICE_INCHES)
@@ -95,7 +95,7 @@ class Drawing:
                     notice, y=top, color="#B00020", fontweight="bold", fontsize=8 if len(notice) < 95 else 6
                 )
             # Journals ask for TrueType, but only matplotlib's Type 3 can hold any system font.
-            mpl.rcParams["pdf.fonttype"] = 3 if fonts.add_system_fonts(figure) else 42
+            mpl.rcParams["pdf.fonttype"] = 3 if fonts.add_other_scripts(figure) else 42
             for path, metadata in zip(paths, ({}, {"CreationDate": None}), strict=True):
                 with atomic(path) as temporary:
                     figure.savefig(temporary, dpi=_DPI, metadata=metadata)

@@ -12,19 +12,19 @@ from matplotlib.text import Text
 from radlock.core.files import atomic
 from radlock.core.hashing import short_digest
 
-_WHOLE, _LATIN = "DejaVu Sans", "DejaVu Sans, Latin only"
-_LATIN_CHARACTERS = [*range(0x20, 0x100), *range(0x2010, 0x2030), ord("\N{MINUS SIGN}")]
+_WHOLE, _LATIN = "DejaVu Sans", "DejaVu Sans Latin"
+_LATIN_CHARACTERS = [*range(0x20, 0x7F), *range(0xA0, 0x100), *range(0x2010, 0x2030), ord("\N{MINUS SIGN}")]
 # The plain table of kerning stays, and Latin needs no other shaping.
 _DROPPED = ["FFTM", "MATH", "GDEF", "GPOS", "GSUB"]
 _FACES = {"": ("normal", 400), "-Bold": ("normal", 700), "-Oblique": ("oblique", 400)}
 
 
 @cache
-def families() -> list[str]:
-    """Return the families in which to look for each character, in order.
+def latin_family() -> str:
+    """Return the family of a figure's texts, until `add_other_scripts` has seen them.
 
-    Half of a figure's time would go on cutting the whole font down for its PDF. So its Latin part comes first, which is
-    cut out once and kept in matplotlib's cache.
+    Half of a figure's time would go on cutting the whole font down for its PDF. So its Latin part is cut out once, and
+    kept in matplotlib's cache.
     """
     key = short_digest([mpl.__version__, _LATIN_CHARACTERS, _DROPPED])
     for suffix, (style, weight) in _FACES.items():
@@ -34,7 +34,7 @@ def families() -> list[str]:
             _write_latin(whole, latin)
         entry = font_manager.FontEntry(str(latin), name=_LATIN, style=style, weight=weight, size="scalable")
         font_manager.fontManager.ttflist.append(entry)
-    return [_LATIN, _WHOLE]
+    return _LATIN
 
 
 def _write_latin(whole: Path, latin: Path) -> None:
@@ -49,15 +49,16 @@ def _write_latin(whole: Path, latin: Path) -> None:
         font.save(temporary)
 
 
-def add_system_fonts(figure: Figure) -> bool:
-    """Give each text the installed fonts that have its other scripts, and tell whether any needed one."""
-    added = False
+def add_other_scripts(figure: Figure) -> bool:
+    """Give each text that is not all Latin the fonts that it needs, and tell whether any is the system's."""
+    from_system = False
     for text in figure.findobj(Text):
-        others = {_family_with(each) for each in text.get_text() if not each.isascii()} - {_WHOLE}
+        others = {each for each in text.get_text() if not each.isascii() and ord(each) not in _LATIN_CHARACTERS}
         if others:
-            text.set_fontfamily([*families(), *sorted(others)])
-            added = True
-    return added
+            families = sorted(set(map(_family_with, others)) - {_WHOLE})
+            text.set_fontfamily([_WHOLE, *families])
+            from_system |= bool(families)
+    return from_system
 
 
 @cache
