@@ -75,7 +75,7 @@ def calibration_curve(column: Column, mask: Mask, tail: float, minimum: int | No
     if edges is None:
         return
     for low, high in pairwise([-np.inf, *edges, np.inf]):
-        if not len(own := chosen[(scores >= low) & (scores < high)]):
+        if not len(own := chosen[np.flatnonzero((scores >= low) & (scores < high))]):
             continue
         labels, units, weights = column.labels[own], column.units[own], of_items(column.weights, own)
         outcomes = Column(labels.astype(np.float64), labels, units, column.draws, weights=weights)

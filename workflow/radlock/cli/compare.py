@@ -117,6 +117,7 @@ def compare(
     from radlock.core.forks import Helper, aside
     from radlock.core.machine import usable_cores
 
+    import_module("numpy")  # The helper needs it too.
     with Helper(_prepare_to_draw, usable_cores()) as helper:
         from radlock.commands.compare_inputs import prepare
         from radlock.commands.compare_plan import Request

@@ -366,14 +366,15 @@ class Sheet:
 
     def _each(self, column: str, parse: Callable[[str], Any], rule: str, missing: Any = None) -> pd.Series:
         text, parsed, bad = self.text(column), {}, []
-        for value in text.unique():
+        codes, distinct = pd.factorize(text)
+        for value in distinct:
             try:
                 parsed[value] = missing if value.lower() in MISSING else parse(value)
             except (KeyError, ValueError):
                 bad.append(value)
         if bad:
             raise self.error(column, text.isin(bad), rule)
-        return text.map(parsed)
+        return pd.Series(distinct, name=text.name).map(parsed).take(codes).set_axis(text.index)
 
 
 def among(values: pd.Series, others: pd.Series | pd.Index) -> pd.Series:
