@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import mean
 
 import yaml
 
@@ -56,8 +57,9 @@ def study_against_compare(project):
     (folder / "plan.yaml").write_text(yaml.safe_dump(PLAN))
     seconds([sys.executable, "-m", "radlock", "lock", "study"], project)
     commands = snakemake(REPOSITORY, "--config", "study=study"), compare_command(paths, project / "out")
-    rounds = [[seconds(command, project) for command in commands] for _ in range(sized(4, 1))]
-    study, compare = map(min, zip(*rounds, strict=True))
+    rounds = [[seconds(command, project) for command in commands] for _ in range(sized(9, 1))]
+    # The first round fills Python's and numba's caches.
+    study, compare = map(mean, zip(*rounds[sized(1, 0) :], strict=True))
     print(f"A study of two models' predictions: {study:.1f} s, {study / compare:.2f} times compare's {compare:.1f} s")
     return ["a study in twice the time of compare"] * (study > 2 * compare)
 

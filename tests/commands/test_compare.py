@@ -4,7 +4,10 @@ import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
 import radlock
+from radlock.core.files import read_json
+from radlock.registration import ledger
 from tests.analysis.test_contrasts import LABELS, A, B, assert_row, macro
+from tests.support import micro
 from tests.support.project import pick
 
 OPTIONS = {"id": "id", "unit": "patient", "resamples": 200, "seed": 7}
@@ -36,6 +39,28 @@ def test_the_command_prints_tables_and_writes_a_report(project):
         1,
         "radlock: labels.csv: has no column 'patinet'. Did you mean 'patient'?\n",
     )
+
+
+def test_the_command_with_its_forks_writes_and_notes_what_one_process_does(project):
+    for name, table in (("labels", LABELS), ("a", A), ("b", B)):
+        table.to_csv(f"{name}.csv", index=False)
+    arguments = "--labels labels.csv --scores a=a.csv b=b.csv --id id --unit patient --group sex --out forked"
+    assert project.radlock("compare", *arguments.split()).returncode == 0
+    noted = ledger.entries()
+    radlock.compare("labels.csv", {"a": "a.csv", "b": "b.csv"}, id="id", unit="patient", groups=["sex"], out="alone")
+    forked, alone = (read_json(project.root / name / "provenance.json")["outputs"] for name in ("forked", "alone"))
+    assert forked == alone and "figures/compare_calibration.pdf" in forked
+    assert len(noted) == 2 and ledger.entries() == noted
+
+
+def test_each_of_many_models_has_the_rows_that_it_has_beside_the_first_alone():
+    many = {f"m{number}": micro.predictions(LABELS, 1.0, number) for number in range(10)}
+    many["m7"] = many["m7"].sample(frac=1, random_state=0)
+    given = {name: table.copy() for name, table in many.items()}
+    whole = radlock.compare(LABELS, given, groups=["sex"], **OPTIONS)
+    pair = radlock.compare(LABELS, {name: many[name] for name in ("m0", "m7")}, groups=["sex"], **OPTIONS)
+    pd.testing.assert_frame_equal(whole[whole.model.isin(["m0", "m7"])].reset_index(drop=True), pair)
+    assert all(given[name].equals(table) for name, table in many.items())
 
 
 def test_without_a_patient_column_rows_are_resampled_with_a_warning():

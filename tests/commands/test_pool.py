@@ -59,7 +59,8 @@ def from_rows(rows, logit):
 
 def test_the_command_pools_and_turns_differences_the_same_way(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("radlock.commands.compare.write_report", lambda *arguments: [])
+        for name in ("figure_tasks", "write_page"):
+            patch.setattr(f"radlock.commands.compare.{name}", lambda *arguments: [])
         folders = [site(tmp_path, "north"), site(tmp_path, "south")]
         folders.append(site(tmp_path, "east", lambda scores: dict(reversed(scores.items()))))
     result = CliRunner().invoke(app, ["pool", *map(str, folders), "--out", str(tmp_path / "all")])
@@ -98,7 +99,8 @@ def test_duplicates_are_refused(tmp_path):
 @pytest.fixture
 def small_site(tmp_path, monkeypatch):
     """Write the estimates of one finding, which the later half of the rows have."""
-    monkeypatch.setattr("radlock.commands.compare.write_report", lambda *arguments: [])
+    for name in ("figure_tasks", "write_page"):
+        monkeypatch.setattr(f"radlock.commands.compare.{name}", lambda *arguments: [])
     monkeypatch.setattr("radlock.commands.pool.write_pooled_report", lambda *arguments: [])
 
     def write(name, scores, first=0, **options):

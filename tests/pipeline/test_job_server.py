@@ -118,3 +118,18 @@ def test_no_job_is_forked_for_a_gpu_or_on_a_cluster(project, monkeypatch, config
     folder = os.environ.get(SERVERS_VARIABLE)
     jobs = folder and json.loads((Path(folder) / JOBS).read_text())["jobs"]
     assert (jobs and {job["environment"] for job in jobs.values()}) == served
+
+
+def test_a_server_forked_from_a_run_that_is_refused_ends_and_clears_up(project, monkeypatch):
+    with tempfile.TemporaryDirectory() as scratch:
+        monkeypatch.setenv("TMPDIR", scratch)
+        made = "from radlock.pipeline.preloads import *; open_servers(Config(), False)"
+        code = f"{made}; print(*os.listdir(os.environ[SERVERS_VARIABLE]), flush=True); os._exit(1)"
+        variables = os.environ | {"PYTHONPATH": str(REPOSITORY / "workflow")}
+        done = subprocess.run([sys.executable, "-c", code], env=variables, capture_output=True, text=True)
+        assert sorted(done.stdout.split()) == [JOBS, "stats"]
+        for _ in range(2000):
+            if not (left := list(Path(scratch).glob("radlock-*"))):
+                break
+            time.sleep(0.01)
+        assert not left

@@ -108,5 +108,5 @@ def test_training_overlap(trained_on, origin, expected):
 
 @pytest.mark.parametrize("module", ["radlock.pipeline.workflow", "radlock.cli"])
 def test_parsing_the_snakefile_and_starting_the_command_need_no_scientific_package(module):
-    code = f"import sys, {module}; print({{'numpy', 'pandas', 'torch', 'pyarrow'}} & set(sys.modules))"
+    code = f"import sys, {module}; print({{'numpy', 'pandas', 'torch', 'pyarrow', 'threadpoolctl'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=REPOSITORY / "workflow", text=True) == "set()\n"

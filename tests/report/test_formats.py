@@ -9,7 +9,7 @@ import pytest
 from radlock import compare
 from radlock.analysis.table import ESTIMATES, as_frame
 from radlock.plan.study import parse_plan
-from radlock.report import formats
+from radlock.report import fonts, formats
 from radlock.report.forest import Forest, Point
 from radlock.report.parts import gaps, side_by_side
 from radlock.report.view import View
@@ -73,6 +73,26 @@ def test_japanese_is_drawn_where_a_font_has_it(tmp_path):
         # Matplotlib warns of each character that it draws as a box.
         warnings.simplefilter("error")
         Forest("names", "", [point], {}, {point.series: 0}).save(tmp_path, "")
+
+
+def test_a_pdf_embeds_truetype_for_latin_and_for_other_scripts_of_the_usual_font(tmp_path, caplog):
+    point = Point("AUROC", "\u00c5ge \u2265 60, \u03b1", "Gr\u00f6\u00dfe \u22121", 0.8, (0.7, 0.9), "")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        _, pdf = Forest("names", "", [point], {}, {point.series: 0}).save(tmp_path, "A notice")
+    assert b"/FontFile2" in pdf.read_bytes() and b"/Type3" not in pdf.read_bytes()
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
+def test_a_damaged_font_in_the_cache_is_made_again_and_a_cache_that_refuses_it_is_done_without(tmp_path, monkeypatch):
+    monkeypatch.setattr("matplotlib.font_manager.fontManager.ttflist", [])
+    monkeypatch.setattr("matplotlib.get_cachedir", lambda: tmp_path)
+    family = fonts.latin_family.__wrapped__()
+    whole = (font := min(tmp_path.iterdir())).read_bytes()
+    font.write_bytes(b"")
+    assert fonts.latin_family.__wrapped__() == family and font.read_bytes() == whole
+    monkeypatch.setattr("matplotlib.get_cachedir", lambda: font)
+    assert fonts.latin_family.__wrapped__() == "DejaVu Sans" != family
 
 
 def test_compare_takes_names_in_other_scripts():

@@ -47,8 +47,10 @@ def test_a_workbook_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
         Sheet.read(tmp_path / "t", "id")
 
 
-def test_rows_that_widen_between_batches_keep_their_places(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "_CELLS_AT_A_TIME", 2)
+@pytest.mark.parametrize(("cells", "strings"), [(2, 1), (2, 2), (8, 2), (100, 4)])
+def test_rows_that_widen_between_batches_keep_their_places(tmp_path, monkeypatch, cells, strings):
+    monkeypatch.setattr(formats, "_CELLS_AT_A_TIME", cells)
+    monkeypatch.setattr(formats, "_STRINGS_AT_A_TIME", strings)
     (tmp_path / "t").write_text('A title\n\nof two lines\nid,x,y\na, "1,5",2\nb,3,4\n')
     cells = Sheet.read(tmp_path / "t", "id").cells
     assert cells.to_dict("index") == {5: {"id": "a", "x": "1,5", "y": "2"}, 6: {"id": "b", "x": "3", "y": "4"}}

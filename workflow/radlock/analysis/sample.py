@@ -154,9 +154,8 @@ class Sample:
                 name: np.append(~np.isnan(scores.score[name].to_numpy(np.float64)), False)[rows]
                 for name in self.findings
             }
-            self._outputs[model] = (
-                dict.fromkeys(scored, np.all([*scored.values()], axis=0)) if scores.by_row else scored
-            )
+            whole: Any = np.all([*scored.values()], axis=0)
+            self._outputs[model] = dict.fromkeys(scored, whole) if scores.by_row else scored
         return self._outputs[model]
 
     def blanks(self, model: str) -> dict[str, Mask]:

@@ -1,10 +1,12 @@
 """Runs work on several cores, in forks. Only Linux forks safely, so elsewhere one core does it all."""
 
+import atexit
 import os
 import pickle
 import signal
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Self, TypeVar
@@ -14,6 +16,7 @@ from radlock.core.errors import RadlockError
 T = TypeVar("T")
 Task = Callable[[], object]
 _TICKET = 4
+_GRACE_SECONDS = 2
 
 
 def side_by_side(tasks: Sequence[Task], processes: int) -> None:
@@ -25,20 +28,21 @@ def side_by_side(tasks: Sequence[Task], processes: int) -> None:
         _do(tasks)
         return
     # Forks share an open file's position, so reading from it hands the next task to whichever process is free.
-    with tempfile.TemporaryFile(buffering=0) as tickets:
+    with tempfile.TemporaryFile() as tickets:
         tickets.write(b"".join(number.to_bytes(_TICKET) for number in range(len(tasks))))
-        tickets.seek(0)
+        tickets.flush()
+        os.lseek(tickets.fileno(), 0, os.SEEK_SET)
 
         def work() -> None:
-            while ticket := tickets.read(_TICKET):
+            while ticket := os.read(tickets.fileno(), _TICKET):
                 tasks[int.from_bytes(ticket)]()
 
-        forks = [_fork(work) for _ in range(count - 1)]
+        forks = [fork(work) for _ in range(count - 1)]
         try:
             work()
         finally:
-            tickets.seek(0, os.SEEK_END)
-            failed = [fork for fork in forks if fork is not None and os.waitpid(fork, 0)[1]]
+            os.lseek(tickets.fileno(), 0, os.SEEK_END)
+            failed = [each for each in forks if each is not None and os.waitpid(each, 0)[1]]
     _do(tasks if failed else [])
 
 
@@ -72,13 +76,13 @@ def aside(work: Callable[[], T], processes: int) -> Iterator[Callable[[], T]]:
             raise outcome
         return outcome
 
-    fork = _fork(send)
+    process = fork(send)
     os.close(writing)
     with os.fdopen(reading, "rb") as pipe:
         try:
             yield result
         finally:
-            _end(fork)
+            _end(process)
 
 
 class Helper:
@@ -89,7 +93,7 @@ class Helper:
 
     def __init__(self, prepare: Task = list, processes: int = 1) -> None:
         self.processes = processes
-        self._fork: int | None = None
+        self._process: int | None = None
         if processes < 2:
             return
         reading, self._writing = os.pipe()
@@ -100,31 +104,31 @@ class Helper:
             with os.fdopen(reading, "rb") as pipe:
                 side_by_side(pickle.load(pipe), processes)
 
-        self._fork = _fork(serve)
+        self._process = fork(serve)
         os.close(reading)
-        if self._fork is None:
+        if self._process is None:
             os.close(self._writing)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._fork is not None:
-            _end(self._fork)
+        if self._process is not None:
+            _end(self._process)
             os.close(self._writing)
 
     @contextmanager
     def doing(self, tasks: Sequence[Task]) -> Iterator[None]:
         """Have the tasks done by the end of the block, as `side_by_side` does them. They must be able to be pickled."""
-        message = b"" if self._fork is None else pickle.dumps(tasks)
-        fork, self._fork = self._fork, None
-        if fork is not None:
+        message = b"" if self._process is None else pickle.dumps(tasks)
+        process, self._process = self._process, None
+        if process is not None:
             with suppress(BrokenPipeError), os.fdopen(self._writing, "wb") as pipe:
                 pipe.write(message)
         try:
             yield
         finally:
-            failed = fork is None or os.waitpid(fork, 0)[1]
+            failed = process is None or os.waitpid(process, 0)[1]
         if failed:
             _do(tasks)
 
@@ -134,23 +138,38 @@ def _do(tasks: Sequence[Task]) -> None:
         task()
 
 
-def _end(fork: int | None) -> None:
-    if fork is not None:
-        os.kill(fork, signal.SIGKILL)
-        os.waitpid(fork, 0)
+def _end(process: int | None) -> None:
+    """Let the fork release its locks and remove its temporary files, and kill it only if it takes too long."""
+    if process is None:
+        return
+    os.kill(process, signal.SIGTERM)
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while not os.waitpid(process, os.WNOHANG)[0]:
+        if time.monotonic() > deadline:
+            os.kill(process, signal.SIGKILL)
+        time.sleep(0.001)
 
 
-def _fork(task: Task) -> int | None:
-    """Return the number of a new process that does the task, or None if the system allows no more."""
-    if sys.platform != "linux":
-        return None
+def fork(task: Task) -> int | None:
+    """Return the number of a new process that does the task and ends, or None if the system allows none."""
+    parent, status = os.getpid(), 1
     try:
-        if fork := os.fork():
-            return fork
-    except OSError:
-        return None
-    try:
+        if sys.platform != "linux":
+            return None
+        if process := os.fork():
+            return process
+        # The fork must run its own clean-ups, such as matplotlib's, and none of its parent's.
+        atexit._clear()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         task()
-        os._exit(0)
+        status = 0
+    except OSError:
+        pass
     finally:
-        os._exit(1)
+        if os.getpid() != parent:
+            try:
+                signal.signal(signal.SIGTERM, signal.SIG_IGN)
+                atexit._run_exitfuncs()
+            finally:
+                os._exit(status)
+    return None

@@ -22,6 +22,7 @@ from typing import Any, NoReturn
 
 from threadpoolctl import threadpool_limits
 
+from radlock.core.forks import fork
 from radlock.core.machine import usable_cores
 from radlock.pipeline import run_job
 from radlock.pipeline.start_job import JOBS, ONE_THREAD, STARTED
@@ -42,27 +43,30 @@ def fork_server(path: Path) -> None:
         listener.listen()
         # Or the fork's jobs would print it again.
         sys.stdout.flush()
-        if os.fork():
-            return
-        try:
-            gc.disable()
-            nowhere = os.open(os.devnull, os.O_RDWR)
-            for stream in range(3):
-                os.dup2(nowhere, stream)
-            # No file in the project may hide a library.
-            sys.path[:] = [each for each in sys.path if Path(each).resolve() != Path.cwd()]
-            os.environ.update(ONE_THREAD)
-            threadpool_limits(1)
-            serve(listener)
-        finally:
-            os._exit(0)
+        fork(lambda: _become_server(listener))
+
+
+def _become_server(listener: socket.socket) -> None:
+    gc.disable()
+    # Its jobs would inherit a handler, and must end at once when they are told to.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(nowhere, stream)
+    # No file in the project may hide a library.
+    sys.path[:] = [each for each in sys.path if Path(each).resolve() != Path.cwd()]
+    os.environ.update(ONE_THREAD)
+    threadpool_limits(1)
+    serve(listener)
 
 
 def serve(listener: socket.socket) -> None:
     """Fork a job for each connection. While a core is free, import what the run's later jobs will need."""
     path = Path(listener.getsockname())
-    process, jobs = _read_run(path)["process"], {}
-    later, forks, cores = list(_NEARLY_ALWAYS if path.name == "stats" else []), [], usable_cores()
+    process, cores = _read_run(path)["process"], usable_cores()
+    later = list(_NEARLY_ALWAYS if path.name == "stats" else [])
+    jobs: dict[str, Any] = {}
+    forks: list[int] = []
     # Nothing waits for the forks, so the system is left to clear them away.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while path.exists() and _is_alive(process):
@@ -79,12 +83,12 @@ def serve(listener: socket.socket) -> None:
             # The server may have started before the jobs were known.
             if not jobs:
                 jobs = _read_run(path)["jobs"]
-                later += [name for job in jobs.values() if job["environment"] == path.name for name in job["preloads"]]
+                later += [name for own in jobs.values() if own["environment"] == path.name for name in own["preloads"]]
             _preload(jobs[request["arguments"][1]]["preloads"])
-            if not (fork := os.fork()):
+            if not (job := os.fork()):
                 listener.close()
                 _become_job(connection, streams, request)
-            forks.append(fork)
+            forks.append(job)
             for stream in streams:
                 os.close(stream)
     # A run that was killed, or was refused, has not cleared up.

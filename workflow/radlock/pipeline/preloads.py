@@ -13,7 +13,6 @@ from radlock.core.errors import RadlockError
 from radlock.core.files import write_json
 from radlock.core.job import LOG
 from radlock.core.node import Node
-from radlock.pipeline.job_server import fork_server
 from radlock.pipeline.run import Run
 from radlock.pipeline.start_job import JOBS, SERVERS_VARIABLE
 
@@ -46,12 +45,15 @@ def open_servers(config: Config, with_conda: bool) -> None:
     if config.cluster or sys.platform != "linux":
         return
     # The servers only save time.
-    with suppress(OSError, RadlockError):
+    with suppress(OSError, RadlockError, ImportError):
         folder = Path(tempfile.mkdtemp(prefix="radlock-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         write_json(folder / JOBS, {"process": os.getpid(), "jobs": {}})
         os.environ[SERVERS_VARIABLE] = str(folder)
         if not with_conda:
+            # With conda, Snakemake's own environment need not have what this imports.
+            from radlock.pipeline.job_server import fork_server
+
             fork_server(folder / "stats")
 
 

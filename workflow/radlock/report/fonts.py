@@ -5,10 +5,11 @@ from functools import cache
 from pathlib import Path
 
 import matplotlib as mpl
-from matplotlib import font_manager
+from matplotlib import font_manager, ft2font
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from radlock.core.errors import RadlockError
 from radlock.core.files import atomic
 from radlock.core.hashing import short_digest
 
@@ -30,11 +31,20 @@ def latin_family() -> str:
     for suffix, (style, weight) in _FACES.items():
         whole = Path(mpl.get_data_path(), "fonts", "ttf", f"DejaVuSans{suffix}.ttf")
         latin = Path(mpl.get_cachedir(), f"radlock-{key}-{whole.name}")
-        if not latin.exists():
-            _write_latin(whole, latin)
+        try:
+            if not _opens(latin):
+                _write_latin(whole, latin)
+        except RadlockError:  # A full cache only costs time.
+            return _WHOLE
         entry = font_manager.FontEntry(str(latin), name=_LATIN, style=style, weight=weight, size="scalable")
         font_manager.fontManager.ttflist.append(entry)
     return _LATIN
+
+
+def _opens(font: Path) -> bool:
+    with suppress(OSError, RuntimeError):
+        return bool(ft2font.FT2Font(str(font)).num_glyphs)
+    return False
 
 
 def _write_latin(whole: Path, latin: Path) -> None:

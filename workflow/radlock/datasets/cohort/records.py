@@ -15,8 +15,9 @@ from radlock.datasets.cohort.conditions import meets
 from radlock.plan.selection import Condition
 
 WEIGHT, EXAMINATION = "sampling_weight", "examination"
-UNSCORED_STEP = "Scored by no model"
 ITEM_COLUMNS = ("id", "unit", "file", "split", "sha256", WEIGHT, EXAMINATION)
+UNSCORED_STEP = "Scored by no model"
+"""The step of the flow at which a comparison leaves out the labelled items that no file lists."""
 
 
 def flow_step(

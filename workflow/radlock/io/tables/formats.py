@@ -115,23 +115,25 @@ class Grid(NamedTuple):
 
 
 def _batches(path: Path, rows: Iterable[list[str]], widths: list[int]) -> Iterator[tuple[Any, int]]:
-    """The cells of some rows at a time, row after row, padded to the widest so far. Each row's width joins `widths`."""
+    """The cells of some rows at a time and then an empty one, with the width so far. Each row's joins `widths`."""
     # A cell takes 60 bytes as a Python string and 8 more than its text in Arrow, so few are kept as strings at once.
     strings: list[str] = []
     parts: list[Any] = []
-    width = 1
+    width, done = 1, 0
     for row in rows:
-        if len(row) > width or len(parts) * _STRINGS_AT_A_TIME >= _CELLS_AT_A_TIME:
-            yield pa.concat_arrays([*parts, pa.array(strings, pa.large_string())]), width
-            strings, parts, width = [], [], max(width, len(row))
-            limits.require_cells(path, (len(widths) + 1) * width)
+        strings += row
         widths.append(len(row))
-        strings += row if len(row) == width else row + [""] * (width - len(row))
+        if len(row) > width:
+            width = len(row)
         if len(strings) >= _STRINGS_AT_A_TIME:
             parts.append(pa.array(strings, pa.large_string()))
             strings = []
+        if (len(widths) - done) * width >= _CELLS_AT_A_TIME:
+            limits.require_cells(path, len(widths) * width)
+            yield pa.concat_arrays([*parts, pa.array([*strings, ""], pa.large_string())]), width
+            strings, parts, done = [], [], len(widths)
     limits.require_cells(path, len(widths) * width)
-    yield pa.concat_arrays([*parts, pa.array(strings, pa.large_string())]), width
+    yield pa.concat_arrays([*parts, pa.array([*strings, ""], pa.large_string())]), width
 
 
 def _grid(path: Path, rows: Iterable[list[str]], delimiter: str) -> Grid:
@@ -141,10 +143,11 @@ def _grid(path: Path, rows: Iterable[list[str]], delimiter: str) -> Grid:
     for batch, width in _batches(path, rows, widths):
         while len(columns) < width:
             columns.append([pa.repeat(pa.scalar("", pa.large_string()), done)])
-        cells = pc.utf8_trim_whitespace(batch)
+        cells, own = pc.utf8_trim_whitespace(batch), np.array(widths[done:], np.intp)
+        starts = np.cumsum(own) - own
         for at, column in enumerate(columns):
-            column.append(cells.take(np.arange(at, len(cells), width)))
-        done += len(batch) // width
+            column.append(cells.take(np.where(at < own, starts + at, len(cells) - 1)))
+        done = len(widths)
     index = pd.RangeIndex(1, done + 1)
     texts = {at: pd.array(pa.chunked_array(column), dtype="str") for at, column in enumerate(columns)}
     return Grid(pd.DataFrame(texts, index=index, copy=False), pd.Series(widths, index=index), delimiter)

@@ -275,7 +275,7 @@ def _floor(spec: ScoreMeaning, given: pd.Series, cuts: list[float] | None) -> fl
 
 
 def _counts(origin: Origin, cells: pd.DataFrame, noun: str, meaning: str | None) -> Iterator[str]:
-    if total := np.count_nonzero(cells.to_numpy()):
+    if total := int(np.count_nonzero(cells.to_numpy())):
         read_as = "negative" if meaning == "negative" else "no output"
         yield f"{origin.name}: {counted(total, noun)} ({_by_finding(cells)}), read as {read_as}."
 

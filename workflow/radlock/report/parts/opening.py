@@ -16,7 +16,6 @@ from radlock.report.part import Part, Section
 from radlock.report.view import MOST_MODELS, View
 from radlock.report.words import capital, listed
 
-"""The step of the flow at which a comparison leaves out the labelled items that no file lists."""
 _MOST_GROUPS = 4
 
 
