@@ -5,6 +5,7 @@ import subprocess
 import warnings
 
 import pytest
+from PIL import Image
 
 from radlock import compare
 from radlock.analysis.table import ESTIMATES, as_frame
@@ -75,11 +76,14 @@ def test_japanese_is_drawn_where_a_font_has_it(tmp_path):
         Forest("names", "", [point], {}, {point.series: 0}).save(tmp_path, "")
 
 
-def test_a_pdf_embeds_truetype_for_latin_and_for_other_scripts_of_the_usual_font(tmp_path, caplog):
+def test_a_png_has_its_true_size_and_a_pdf_embeds_truetype_for_any_script_of_the_usual_font(tmp_path, caplog):
     point = Point("AUROC", "\u00c5ge \u2265 60, \u03b1", "Gr\u00f6\u00dfe \u22121", 0.8, (0.7, 0.9), "")
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        _, pdf = Forest("names", "", [point], {}, {point.series: 0}).save(tmp_path, "A notice")
+        png, pdf = Forest("names", "", [point], {}, {point.series: 0}).save(tmp_path, "A notice")
+    with Image.open(png) as picture:
+        assert picture.width / picture.info["dpi"][0] == pytest.approx(7, abs=0.01)
+        assert picture.getpixel((0, 0)) == (255, 255, 255, 255) and picture.convert("L").getextrema()[0] == 0
     assert b"/FontFile2" in pdf.read_bytes() and b"/Type3" not in pdf.read_bytes()
     assert not [record for record in caplog.records if record.levelname == "WARNING"]
 

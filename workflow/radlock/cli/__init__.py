@@ -3,6 +3,7 @@
 A command's options are declared in a module of this package, and its work is in `radlock.commands`.
 """
 
+import atexit
 import os
 import sys
 from typing import Annotated
@@ -51,9 +52,21 @@ def main() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         app()
+    except SystemExit as end:
+        if end.code:
+            raise
+        _leave()
     except RadlockError as error:
         sys.exit(f"radlock: {error}")
     except MemoryError:
         sys.exit("radlock: ran out of memory. Allow it more, or drop the rows and columns that are not needed.")
     except OSError as error:
         sys.exit(f"radlock: {describe_os_error(error)}")
+
+
+def _leave() -> None:
+    """End a command that has succeeded, without waiting for Python to take each imported library apart."""
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)

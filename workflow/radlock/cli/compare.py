@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -119,17 +118,22 @@ def compare(
 
     import_module("numpy")  # The helper needs it too.
     with Helper(_prepare_to_draw, usable_cores()) as helper:
-        from radlock.commands.compare_inputs import prepare
+        from radlock.commands.compare_inputs import Prepared, prepare
         from radlock.commands.compare_plan import Request
 
         request = Request(**given)
-        _collect_seldom()
+
+        def read_tables() -> Prepared:
+            _collect_seldom()
+            return prepare(request)
+
         # The tables are read on another core while the statistics are imported.
-        with aside(partial(prepare, request), helper.processes) as read:
+        with aside(read_tables, helper.processes) as read:
             from radlock.commands.compare import run_comparison
             from radlock.commands.terminal import print_tables
 
             _prepare_to_report()
+            _collect_seldom()
             _, cautions = run_comparison(request, out, print_tables, helper, read)
     typer.echo(f"Wrote {out / 'report.html'} and {out / 'estimates.csv'}.")
     for caution in cautions:
@@ -147,7 +151,7 @@ def _prepare_to_report() -> None:
     """Do now, while the tables are read, what would otherwise be done when first needed."""
     from radlock.plan.schema import Plan
     from radlock.report.page import template
-    from radlock.stats.compiled import preload
+    from radlock.stats.metrics import preload
 
     preload()
     Plan.model_rebuild()

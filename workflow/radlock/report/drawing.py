@@ -23,7 +23,6 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 WIDTH_INCHES, LINE_INCHES = 7, 0.135
 _STYLE: dict[Any, Any] = {"font.size": 8, "axes.titlesize": 8, "text.parse_math": False}
 _CHARACTER_INCHES = 0.066
-_DPI = 170
 _NOTICE_INCHES = 0.22
 
 
@@ -33,13 +32,13 @@ def preload() -> None:
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
-    from radlock.report import fonts
+    from radlock.report import fonts, png
 
     with mpl.rc_context(_STYLE | {"font.family": fonts.latin_family(), "pdf.fonttype": 42}):
         figure = Figure(figsize=(1, 1))
         figure.add_subplot(xticks=[0], yticks=[]).set_title("-", fontweight="bold")
-        for kind in ("png", "pdf"):
-            figure.savefig(io.BytesIO(), format=kind, dpi=_DPI)
+        png.as_png(figure)
+        figure.savefig(io.BytesIO(), format="pdf")
 
 
 def wrap(text: str, width: int) -> str:
@@ -82,7 +81,7 @@ class Drawing:
         """Draw the figure under the notice, and return the paths of its PNG and its PDF."""
         import matplotlib as mpl
 
-        from radlock.report import fonts
+        from radlock.report import fonts, png
 
         with mpl.rc_context(_STYLE | {"font.family": fonts.latin_family()}):
             figure, paths = self.draw(), self.paths(folder)
@@ -96,9 +95,10 @@ class Drawing:
                 )
             # Journals ask for TrueType, but only matplotlib's Type 3 can hold any system font.
             mpl.rcParams["pdf.fonttype"] = 3 if fonts.add_other_scripts(figure) else 42
-            for path, metadata in zip(paths, ({}, {"CreationDate": None}), strict=True):
-                with atomic(path) as temporary:
-                    figure.savefig(temporary, dpi=_DPI, metadata=metadata)
-                # The layout is the slow part, and the same for both.
-                figure.set_layout_engine(None)
+            with atomic(paths[0]) as temporary:
+                temporary.write_bytes(png.as_png(figure))
+            # The layout is the slow part, and the same for both.
+            figure.set_layout_engine(None)
+            with atomic(paths[1]) as temporary:
+                figure.savefig(temporary, dpi=figure.dpi, metadata={"CreationDate": None})
         return paths

@@ -82,13 +82,17 @@ class Panels(Drawing):
         axes.set_axis_off()
         left = (_WIDTH + _LEFT - 0.15 - columns * (side + _GUTTER)) / 2
         one_scale = len({(panel.right, panel.top, panel.bottom) for panel in self.panels}) == 1
+        strokes: list[tuple[float, float]] = []
         for index, (panel, title) in enumerate(zip(self.panels, titles, strict=True)):
             row, column = divmod(index, columns)
             x, y = left + column * (side + _GUTTER) + _GUTTER, height - _TOP - (row + 1) * (head + side + _FOOT) + _FOOT
             axes.text(x + side / 2, y + side + 0.06, title, ha="center", va="bottom")
             # Text is the slow part, and a scale that all panels share need only be named at the grid's edges.
             is_lowest = index + columns >= count
-            _Placed(axes, panel, x, y, side).draw(is_lowest or not one_scale, not column or not one_scale)
+            placed = _Placed(axes, panel, x, y, side)
+            strokes += placed.scales(is_lowest or not one_scale, not column or not one_scale)
+            placed.draw()
+        axes.plot(*zip(*strokes, strict=True), color="black", linewidth=0.6, zorder=1.5)
         axes.text(left + (columns * (side + _GUTTER) + _GUTTER) / 2, below, self.x_name, ha="center", va="top")
         axes.text(left - 0.02, (below + height - _TOP) / 2, self.y_name, ha="right", va="center", rotation=90)
         handles = [Line2D([], [], **look) for look in self.legend.values()]
@@ -112,11 +116,10 @@ class _Placed(NamedTuple):
         share = (np.asarray(values, np.float64) - self.panel.bottom) / (self.panel.top - self.panel.bottom)
         return self.y + self.side * share
 
-    def draw(self, name_x: bool, name_y: bool) -> None:
+    def draw(self) -> None:
         from matplotlib.transforms import Bbox, TransformedBbox
 
         axes, panel, x, y, side = self
-        self._draw_scales(name_x, name_y)
         box = TransformedBbox(Bbox.from_bounds(x, y, side, side).padded(0.03), axes.transData)
         for trace in panel.traces:
             drawn = axes.plot(self.across(trace.x), self.up(trace.y), **trace.look)
@@ -130,7 +133,8 @@ class _Placed(NamedTuple):
         if panel.instead:
             axes.text(x + side / 2, y + side / 2, panel.instead, ha="center", va="center", color=GREY, style="italic")
 
-    def _draw_scales(self, name_x: bool, name_y: bool) -> None:
+    def scales(self, name_x: bool, name_y: bool) -> list[tuple[float, float]]:
+        """Write the numbers on the axes, and return the strokes of the axes and their ticks."""
         axes, panel, x, y, side = self
         left, foot, gap = x - 0.03, y - 0.03, (np.nan, np.nan)
         strokes = [(left, y + side), (left, foot), (x + side, foot), gap]
@@ -141,4 +145,4 @@ class _Placed(NamedTuple):
                 axes.text(along, foot - 0.06, f"{share * panel.right:g}", ha="center", va="top", fontsize=7)
             if name_y and share != 0.5:
                 axes.text(left - 0.06, high, f"{share * panel.top:g}", ha="right", va="center", fontsize=7)
-        axes.plot(*zip(*strokes, strict=True), color="black", linewidth=0.6)
+        return strokes

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -312,3 +312,11 @@ class Items:
             among = {"called": called, "not called": ~called, "positive or called": called | (column.labels == 1)}
             chosen = chosen & among[metric.rests_on]
         return of(scale, column.units[chosen], of_items(column._whole_weights, chosen))
+
+
+def preload() -> None:
+    """Load the kernels of the usual comparison, by making a tiny one, so that forks share them."""
+    units = np.arange(4, dtype=np.int32)
+    column = Column(np.array([0.0, 1.0, 1.0, 0.0]), np.array([0, 1, 0, 1], np.int8), units, Jackknife(4, 1, 0))
+    found = column.estimate(["auroc", "mean"], np.ones(4, bool))
+    Corrected.difference(*([cast(Corrected, each)] for each in found.values())).limits(0.025)
