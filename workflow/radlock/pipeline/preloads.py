@@ -19,7 +19,7 @@ from radlock.pipeline.start_job import JOBS, SERVERS_VARIABLE
 # What is slow to import, and is imported only once a job is under way. A name that ends in `()` is also called.
 _BY_STAGE = {
     "items": ["radlock.io.tables.opening", "pyarrow.pandas_compat"],
-    "estimate": ["radlock.stats.compiled:preload()", "radlock.plan.schema:Plan.model_rebuild()"],
+    "estimate": ["numba.np.arrayobj", "radlock.stats.metrics:preload()", "radlock.plan.schema:Plan.model_rebuild()"],
     "tables": ["docx"],
     # In steps, since a server starts no job while it imports.
     "report": [

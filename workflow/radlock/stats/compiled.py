@@ -3,12 +3,10 @@
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
-from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,9 +36,3 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):
         compiled._cache = _DispensableCache(function)
     return cast(Function, compiled)
-
-
-def preload() -> None:
-    """Do ahead of time what loading the first stored kernel would: start numba's allocator, and import its arrays."""
-    import_module("numba.np.arrayobj")
-    rtsys.initialize(cpu_target.target_context)
