@@ -1,5 +1,6 @@
 import atexit
 import os
+import subprocess
 import sys
 import time
 from functools import partial
@@ -9,6 +10,7 @@ import pytest
 from radlock.core.errors import RadlockError
 from radlock.core.files import atomic, write_text
 from radlock.core.forks import Helper, aside, side_by_side
+from tests.support.project import REPOSITORY
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
@@ -96,3 +98,19 @@ def test_a_fork_whose_work_is_never_asked_for_is_ended_and_clears_up(tmp_path):
         with pytest.raises(ProcessLookupError):
             os.kill(int((tmp_path / name).read_text()), 0)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["aside", "aside.exited", "helper", "helper.exited"]
+
+
+def test_a_fork_that_is_ended_at_any_moment_never_runs_its_parents_code():
+    code = """
+import os
+from radlock.core.forks import aside
+parent = os.getpid()
+try:
+    for size in range(400):
+        with aside(lambda: bytes(100 * size), 2) as result, aside(list, 2):
+            result()
+finally:
+    print(os.getpid() == parent, flush=True)
+"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=REPOSITORY / "workflow", capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("True\n", "")

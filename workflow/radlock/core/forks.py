@@ -7,9 +7,9 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Self, TypeVar
+from typing import NoReturn, Self, TypeVar
 
 from radlock.core.errors import RadlockError
 
@@ -17,6 +17,7 @@ T = TypeVar("T")
 Task = Callable[[], object]
 _TICKET = 4
 _GRACE_SECONDS = 2
+_STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 def side_by_side(tasks: Sequence[Task], processes: int) -> None:
@@ -152,24 +153,42 @@ def _end(process: int | None) -> None:
 
 def fork(task: Task) -> int | None:
     """Return the number of a new process that does the task and ends, or None if the system allows none."""
-    parent, status = os.getpid(), 1
+    if sys.platform != "linux":
+        return None
+    # Until the fork has its own handlers, these would send it up through its parent's code.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
     try:
-        if sys.platform != "linux":
-            return None
-        if process := os.fork():
-            return process
-        # The fork must run its own clean-ups, such as matplotlib's, and none of its parent's.
-        atexit._clear()
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        task()
-        status = 0
+        if not (process := os.fork()):
+            _do_and_exit(task, mask)
     except OSError:
-        pass
+        return None
     finally:
-        if os.getpid() != parent:
-            try:
-                signal.signal(signal.SIGTERM, signal.SIG_IGN)
-                atexit._run_exitfuncs()
-            finally:
-                os._exit(status)
-    return None
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    return process
+
+
+def _do_and_exit(task: Task, mask: Iterable[int]) -> NoReturn:
+    status, is_working = 1, True
+
+    def stop(*_: object) -> None:
+        # Only once, and only within the task, so that nothing can keep the process from reaching its exit.
+        nonlocal is_working
+        if is_working:
+            is_working = False
+            raise SystemExit
+
+    try:
+        try:
+            # The fork must run its own clean-ups, such as matplotlib's, and none of its parent's.
+            atexit._clear()
+            for each in _STOPS:
+                if signal.getsignal(each) != signal.SIG_IGN:
+                    signal.signal(each, stop)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            task()
+            status = 0
+        finally:
+            is_working = False
+    finally:
+        atexit._run_exitfuncs()
+        os._exit(status)

@@ -43,13 +43,15 @@ def fork_server(path: Path) -> None:
         listener.listen()
         # Or the fork's jobs would print it again.
         sys.stdout.flush()
-        fork(lambda: _become_server(listener))
+        handlers = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)}
+        fork(lambda: _become_server(listener, handlers))
 
 
-def _become_server(listener: socket.socket) -> None:
+def _become_server(listener: socket.socket, handlers: dict[signal.Signals, Any]) -> None:
     gc.disable()
-    # Its jobs would inherit a handler, and must end at once when they are told to.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # Its jobs inherit these, and must take signals as any process does.
+    for each, handler in handlers.items():
+        signal.signal(each, handler)
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(nowhere, stream)
