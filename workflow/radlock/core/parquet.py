@@ -17,7 +17,7 @@ FORMAT = 1
 def write_table(path: Path, table: pd.DataFrame | pa.Table, kind: str, **metadata: Any) -> None:
     """Replace the file with `table`, less its index, stamped with its kind, the format and `metadata`."""
     if isinstance(table, pd.DataFrame):
-        table = pa.Table.from_pandas(table, preserve_index=False)
+        table = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
     stamp = json.dumps({"format": FORMAT, "table": kind, **metadata}, sort_keys=True)
     table = table.replace_schema_metadata({**(table.schema.metadata or {}), "radlock": stamp})
     # Floats seldom repeat, and looking for repeats took most of the time.
@@ -43,11 +43,12 @@ def read_arrow(path: Path, kind: str, columns: list[str] | None = None) -> pa.Ta
     """Return some or all columns of a table whose stamp `read_metadata` accepts."""
     read_metadata(path, kind)
     try:
-        return pq.ParquetFile(path).read(columns)
+        # Starting threads takes longer than reading most of these tables.
+        return pq.ParquetFile(path).read(columns, use_threads=False)
     except (OSError, pa.ArrowException) as error:
         raise RadlockError(f"{path}: not a readable Parquet file: {error}") from error
 
 
 def read_table(path: Path, kind: str) -> pd.DataFrame:
     """Return, as a data frame, a table whose stamp `read_metadata` accepts."""
-    return read_arrow(path, kind).to_pandas()
+    return read_arrow(path, kind).to_pandas(use_threads=False)

@@ -91,7 +91,7 @@ def without_small_groups(plan: Plan, results: Results) -> Results:
     estimates = pd.concat([results.estimates, results.folded], ignore_index=True)
     # A subset or a whole cohort can be small too, and so can the part of a large group that is labelled for a finding.
     levels = pd.concat([estimates, results.operating_points], ignore_index=True)
-    levels = levels[(levels[["vs_group", "vs_subset", "vs_dataset"]] == "").all(axis=1)]
+    levels = levels[(levels["vs_group"] == "") & (levels["vs_subset"] == "") & (levels["vs_dataset"] == "")]
     thin = {
         (row.dataset, row.analysis, row.subset, row.group, row.finding)
         for row in levels[_of_few(plan, levels)].itertuples()
