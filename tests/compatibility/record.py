@@ -60,7 +60,7 @@ def store_project(archive):
         project.run()
         project.run(until="report")
         with tarfile.open(archive, "x:xz") as packed:
-            for name in ("preregistration", "results", ".radlock/ledger.jsonl"):
+            for name in ("preregistration", "results", ".radlock/ledger.jsonl", ".radlock/sketches"):
                 packed.add(name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", deep=False))
 
 

@@ -14,6 +14,11 @@ from radlock.core.files import atomic
 FORMAT = 1
 
 
+def use_system_memory() -> None:
+    """Have Arrow allocate as NumPy does. Its own allocator starts by taking far more than a short job needs."""
+    pa.set_memory_pool(pa.system_memory_pool())
+
+
 def write_table(path: Path, table: pd.DataFrame | pa.Table, kind: str, **metadata: Any) -> None:
     """Replace the file with `table`, less its index, stamped with its kind, the format and `metadata`."""
     if isinstance(table, pd.DataFrame):

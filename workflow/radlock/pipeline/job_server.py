@@ -28,7 +28,13 @@ from radlock.pipeline import run_job
 from radlock.pipeline.start_job import JOBS, ONE_THREAD, STARTED
 
 _POLL_SECONDS = 0.05
-_NEARLY_ALWAYS = ["radlock.io.tables.opening", "pyarrow.pandas_compat", "numba", "scipy.special"]
+_NEARLY_ALWAYS = [
+    "radlock.core.parquet:use_system_memory()",
+    "radlock.io.tables.opening",
+    "pyarrow.pandas_compat",
+    "numba",
+    "scipy.special",
+]
 
 
 def fork_server(path: Path) -> None:
