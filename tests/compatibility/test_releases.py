@@ -10,8 +10,12 @@ from radlock.analysis.table import COORDINATES
 from radlock.commands.bundle.verify import verify_bundle
 from radlock.commands.export import export
 from radlock.commands.verify import verify
+from radlock.plan.study import Study
 from radlock.registration import status
+from radlock.registration.records import read_chain
 from tests.compatibility.record import HERE, IS_RELEASE, SURFACE, surface
+
+FIRST = HERE / "simulated-project-0.1.0.tar.xz"
 
 
 @pytest.fixture(params=sorted(HERE.glob("*.tar.xz")), ids=lambda path: path.name)
@@ -56,9 +60,11 @@ def test_stored_results_export_and_are_computed_again_from_the_bundle(stored):
     findings = verify_bundle(stored.root / "study.zip")
     assert findings.problems == []
     assert any(line.startswith(f"{len(stored.estimates())} estimates") for line in findings.checked)
-    assert any("in its older format" in line for line in findings.unchecked)
+    is_older = read_chain(Study("study"))[0].format == 1
+    assert any("in its older format" in line for line in findings.unchecked) == is_older
 
 
+@pytest.mark.parametrize("stored", [FIRST], indirect=True, ids=["0.1.0"])
 def test_a_status_that_later_rules_would_change_verifies_and_is_reported(stored, monkeypatch):
     usual = status._at_arrival
 

@@ -33,6 +33,7 @@ def tail_at(reach: Callable[[float], float], distance: float, least: float = SMA
         else:
             other_excess *= 1 - found / excess if abs(found) < abs(excess) else 0.5
         z, excess = tried, found
-        if abs(excess) < 1e-12 or abs(other - z) < 1e-10:
+        # Far within what `verify` allows another processor.
+        if abs(excess) < 1e-12 or abs(other - z) < 1e-12:
             break
     return tail
