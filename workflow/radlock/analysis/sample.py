@@ -16,7 +16,7 @@ from radlock.core.errors import RadlockError, counted, some, suggest
 from radlock.core.notes import Note
 from radlock.datasets.cohort.conditions import as_text, group_masks, meets
 from radlock.datasets.cohort.records import WEIGHT, Records
-from radlock.io.tables.sheet import places_in
+from radlock.io.tables.ids import places_in
 from radlock.models.scores import Scores
 from radlock.plan.metrics import METRICS, Needs, needs
 from radlock.plan.schema import Plan

@@ -21,8 +21,9 @@ from radlock.datasets.cohort.records import EXAMINATION, UNSCORED_STEP, Records
 from radlock.datasets.cohort.splits import in_splits
 from radlock.datasets.table import read as table
 from radlock.datasets.table.spec import Table
+from radlock.io.tables.ids import among
 from radlock.io.tables.opening import PATH_COLUMN
-from radlock.io.tables.sheet import Sheet, among, plain_name
+from radlock.io.tables.sheet import Sheet, plain_name
 from radlock.models.predictions.spec import Predictions
 from radlock.models.scores import Scores
 from radlock.plan.case_mix import OTHER_FINDINGS

@@ -13,8 +13,9 @@ from radlock.commands.compare_tables import layout_of
 from radlock.core.errors import RadlockError, some
 from radlock.core.faults import Faults
 from radlock.core.spec import first_problem
+from radlock.io.tables.ids import among
 from radlock.io.tables.matching import path_advice
-from radlock.io.tables.sheet import Sheet, among
+from radlock.io.tables.sheet import Sheet
 from radlock.models.predictions.cells import Origin
 from radlock.models.predictions.meaning import interpret, numbers_in, on_probability_scale, ranges_of, with_codes_failed
 from radlock.models.predictions.read import read_sheet

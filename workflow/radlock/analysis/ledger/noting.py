@@ -19,7 +19,7 @@ from radlock.analysis.sample import OF_OPERATING_POINT
 from radlock.core.hashing import short_digest
 from radlock.datasets.cohort.records import EXAMINATION, Records
 from radlock.io.tables.fingerprints import id_fingerprint
-from radlock.io.tables.sheet import among
+from radlock.io.tables.ids import among
 from radlock.models.scores import Scores
 from radlock.plan.comparisons import Comparison, comparison_of, comparisons
 from radlock.plan.schema import Plan

@@ -14,8 +14,8 @@ from radlock.datasets.dicom.simulated import image_files, simulate
 from radlock.datasets.dicom.sorting import DAMAGED, SCREENSHOTS, reasons_to_leave_out
 from radlock.datasets.dicom.spec import Dicom
 from radlock.datasets.table import read as table
+from radlock.io.tables.ids import are_placeholders
 from radlock.io.tables.matching import respelled
-from radlock.io.tables.sheet import are_placeholders
 
 __all__ = ["image_files", "read", "simulate"]
 

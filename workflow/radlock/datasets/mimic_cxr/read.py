@@ -9,7 +9,8 @@ from radlock.datasets.chexpert.mentions import read_mentions, simulated_mentions
 from radlock.datasets.cohort.joins import rows_for
 from radlock.datasets.cohort.records import EXAMINATION, Records
 from radlock.datasets.mimic_cxr.spec import MimicCxr
-from radlock.io.tables.sheet import Sheet, among
+from radlock.io.tables.ids import among
+from radlock.io.tables.sheet import Sheet
 from radlock.synthetic.population import Population, write_as_named
 
 ID, PATIENT, STUDY = "dicom_id", "subject_id", "study_id"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from radlock.io.tables.sheet import are_placeholders
+from radlock.io.tables.ids import are_placeholders
 
 _STATUS = (
     r"pending|awaiting|awaited|waiting|outstanding|unknown|unk|missing|tbd|in progress|scheduled|no show|"

@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 import pandas as pd
 
 from radlock.core.errors import RadlockError, counted, some
-from radlock.io.tables.sheet import among
+from radlock.io.tables.ids import among
 
 _SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|dcm|dicom|nii|nii\.gz)$")
 

@@ -6,7 +6,8 @@ import pandas as pd
 
 from radlock.core.errors import RadlockError, counted
 from radlock.io.tables.demographics import words_of
-from radlock.io.tables.sheet import Sheet, are_placeholders, plain_name
+from radlock.io.tables.ids import are_placeholders
+from radlock.io.tables.sheet import Sheet, plain_name
 
 _PATIENT_WORDS = {
     *("patient", "patients", "pat", "pt", "pid", "mrn", "subject", "subj", "person", "participant", "individual"),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from radlock.core.errors import counted, some
 from radlock.core.faults import Faults
-from radlock.io.tables.sheet import among
+from radlock.io.tables.ids import among
 from radlock.models.predictions.cells import FAILED, Origin
 from radlock.models.predictions.codes import likely_codes
 from radlock.models.predictions.spec import Predictions

@@ -10,8 +10,8 @@ from radlock.core.parquet import read_table
 from radlock.datasets.cohort.records import Records
 from radlock.io.fetch.fetched import checked_paths, fetched
 from radlock.io.tables.fingerprints import score_fingerprints
+from radlock.io.tables.ids import among
 from radlock.io.tables.matching import unmatched_scores
-from radlock.io.tables.sheet import among
 from radlock.models.predictions.cells import Origin
 from radlock.models.predictions.jobs import DirectOrder
 from radlock.models.predictions.meaning import interpret, numbers_in, unscored_fault
